@@ -1,0 +1,1 @@
+//! umat's operators for the CPU.

@@ -1,0 +1,1 @@
+//! umat's CUDA backend as a shared library.

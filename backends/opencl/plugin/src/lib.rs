@@ -1,0 +1,1 @@
+//! umat's OpenCL backend as a shared library.

@@ -1,0 +1,1 @@
+//! umat's OpenCL backend.

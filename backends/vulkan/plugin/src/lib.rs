@@ -1,0 +1,1 @@
+//! umat's Vulkan backend as a shared library.

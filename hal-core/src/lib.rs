@@ -1,0 +1,1 @@
+//! umat's runtime: discovery, devices, memory, streams, kernel cache and dispatch.

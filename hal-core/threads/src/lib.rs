@@ -1,0 +1,1 @@
+//! umat's worker threads, and state that a forked child rebuilds.

@@ -1,0 +1,1 @@
+//! umat's kernel language: Rust functions traced into PTX, OpenCL C and SPIR-V.

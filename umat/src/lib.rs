@@ -1,0 +1,1 @@
+//! OpenCV's image operations on any accelerator.

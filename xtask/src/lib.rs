@@ -1,0 +1,1 @@
+//! Builds, tests and regenerates the project.
