@@ -1,1 +1,3 @@
 //! umat's kernel language: Rust functions traced into PTX, OpenCL C and SPIR-V.
+
+pub mod ir;

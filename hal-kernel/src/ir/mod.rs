@@ -1,0 +1,18 @@
+//! The intermediate representation: small, typed, structured, and with one meaning on every device.
+//!
+//! A [`Kernel`] is a tree of [`Statement`]s. Each [`Register`] is assigned once and can be used until the end of the
+//! block that assigns it; whatever must outlive a block or change in a loop is a [`Variable`]. A [`Builder`] makes
+//! kernels and checks those rules, [`Op`] documents the arithmetic, and [`eval`] computes it.
+
+mod builder;
+pub mod eval;
+mod kernel;
+mod memory;
+mod op;
+mod value;
+
+pub use builder::{Builder, Error};
+pub use kernel::{Block, Builtin, Kernel, Statement, Values, walk};
+pub use memory::{Address, Atomic, Cell, Memory};
+pub use op::Op;
+pub use value::{Constant, Register, Type, Value, Variable};
