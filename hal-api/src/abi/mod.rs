@@ -8,6 +8,7 @@ mod interop;
 #[cfg(feature = "layout-check")]
 pub mod layout;
 mod operator;
+mod operator_ids;
 mod plugin;
 mod tensor;
 
@@ -15,6 +16,7 @@ pub use device::*;
 pub use growth::{SizedStruct, slice_at, text_at};
 pub use interop::*;
 pub use operator::*;
+pub use operator_ids::*;
 pub use plugin::*;
 pub use tensor::*;
 

@@ -1,0 +1,174 @@
+//! Blurs u8, u16 and f32 images, each channel on its own.
+//!
+//! - **u8 and u16** use [`Gaussian::fixed_weights`] with 8 and 16 fractional bits. Nothing is rounded between the
+//!   passes, so their order is free: `dst = (Σ + 2¹⁵) >> 16` for u8 and `(Σ + 2³¹) >> 32` for u16.
+//! - **f32** uses [`Gaussian::weights`], down the columns first and then along the rows. Each pass starts with
+//!   `sum = w[0]·p[0]` at the centre, and for `d` from 1 outward adds `w[d]·(p[-d] + p[d])`.
+
+use super::Border;
+use super::image::{check_pixel_type, weighted_sum_tolerance};
+use crate::abi::UMAT_HAL_OP_GAUSSIAN_BLUR;
+use crate::spec::{
+    AttributeKind, AttributeSpec, Attributes, OperatorSpec, Outputs, Request, Table, TableSpec, required,
+};
+use crate::{DType, Error, Result, TensorDesc};
+
+/// The operator.
+pub static SPEC: OperatorSpec =
+    OperatorSpec::new("org.opencv.gaussian_blur", "Blurs an image with a Gaussian kernel.", &infer)
+        .id(UMAT_HAL_OP_GAUSSIAN_BLUR)
+        .attributes(&[
+            AttributeSpec::new("ksize", AttributeKind::Size, "Odd, at most 4095; a side of 0 follows from sigma.")
+                .default_int(0),
+            AttributeSpec::new(
+                "sigma",
+                AttributeKind::Float,
+                "The standard deviation in pixels; 0 follows from ksize.",
+            )
+            .default_float(0.0),
+            AttributeSpec::new("sigma_y", AttributeKind::Float, "The vertical standard deviation; 0 takes sigma.")
+                .default_float(0.0),
+            AttributeSpec::new("border", Border::KIND, "What lies beyond the edge; the constant is 0.")
+                .default_int(Border::Reflect101 as i64),
+        ])
+        .tables(&[
+            TableSpec::new(
+                "weights_x",
+                "Horizontal weights: f32, or i32 that sum to 2^8 (u8) or 2^16 (u16).",
+                |request| table(request, |params| params.x),
+            ),
+            TableSpec::new("weights_y", "Vertical weights, in the same form.", |request| {
+                table(request, |params| params.y)
+            }),
+        ])
+        .tolerance(weighted_sum_tolerance);
+
+/// The most taps on one axis.
+pub const MAX_KSIZE: u32 = 4095;
+
+/// One call's arguments.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Params {
+    /// The kernel along a row.
+    pub x: Gaussian,
+    /// The kernel down a column.
+    pub y: Gaussian,
+    /// What lies beyond the edge.
+    pub border: Border,
+}
+
+impl Params {
+    /// The arguments of a validated call.
+    pub fn new(request: &Request<'_>) -> Result<Self> {
+        Self::check(request.attributes, request.input(0)?)
+    }
+
+    fn check(attributes: &Attributes, src: &TensorDesc) -> Result<Self> {
+        src.image()?;
+        check_pixel_type(src)?;
+        let (width, height) = attributes.size("ksize")?;
+        if [width, height].iter().any(|&side| side < 0 || side > MAX_KSIZE.into()) {
+            return Err(Error::invalid(format!("ksize must be from 0 to {MAX_KSIZE}, got {width}x{height}")));
+        }
+        if [width, height].iter().any(|&side| side != 0 && side % 2 == 0) {
+            return Err(Error::invalid(format!("ksize must be odd, got {width}x{height}")));
+        }
+        let finite = |name| match attributes.float(name)? {
+            sigma if sigma.is_finite() => Ok(sigma),
+            sigma => Err(Error::invalid(format!("{name} must be finite, got {sigma}"))),
+        };
+        let (sigma, sigma_y) = (finite("sigma")?, finite("sigma_y")?);
+        Ok(Self {
+            x: Gaussian::new(width as u32, sigma, src.dtype())?,
+            y: Gaussian::new(height as u32, if sigma_y > 0.0 { sigma_y } else { sigma }, src.dtype())?,
+            border: Border::read(attributes, "border")?,
+        })
+    }
+}
+
+/// A symmetric kernel on one axis.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Gaussian {
+    /// The number of taps, which is odd.
+    pub size: u32,
+    /// The standard deviation; if it is not positive, the weights follow from the size alone.
+    pub sigma: f64,
+}
+
+/// The kernels of sizes 1 to 9 that have no sigma, from the edge to the centre, in 256ths.
+const SMALL_KERNELS: [&[u16]; 5] = [&[256], &[64, 128], &[16, 64, 96], &[8, 28, 56, 72], &[4, 13, 30, 51, 60]];
+
+impl Gaussian {
+    fn new(size: u32, sigma: f64, dtype: DType) -> Result<Self> {
+        if size != 0 {
+            return Ok(Self { size, sigma });
+        }
+        if sigma <= 0.0 {
+            return Err(Error::invalid("it needs a ksize or a positive sigma, such as ksize=5 or sigma=1.5"));
+        }
+        let sigmas_across = if dtype == DType::U8 { 6.0 } else { 8.0 };
+        match (sigma * sigmas_across + 1.0).round_ties_even() as u32 | 1 {
+            size @ ..=MAX_KSIZE => Ok(Self { size, sigma }),
+            _ => Err(Error::invalid(format!(
+                "a sigma of {sigma:?} needs a ksize above the limit of {MAX_KSIZE}; give a smaller sigma, or a ksize"
+            ))),
+        }
+    }
+
+    /// The taps on each side of the centre.
+    pub fn radius(&self) -> u32 {
+        self.size / 2
+    }
+
+    /// All `size` weights, which sum to about 1.
+    pub fn weights(&self) -> Vec<f32> {
+        mirror(self.edge_to_centre().into_iter().map(|weight| weight as f32).collect())
+    }
+
+    /// All `size` weights, which sum to exactly `1 << bits`.
+    pub fn fixed_weights(&self, bits: u32) -> Vec<u32> {
+        // Each weight passes its rounding error inward, and the centre takes what is left.
+        let (one, mut error) = (1u32 << bits, 0.0);
+        let quantise = |weight: &f64| {
+            let exact = weight * f64::from(one) + error;
+            error = exact - exact.round_ties_even();
+            exact.round_ties_even() as u32
+        };
+        let mut half: Vec<u32> = self.edge_to_centre()[..self.radius() as usize].iter().map(quantise).collect();
+        half.push(one - 2 * half.iter().sum::<u32>());
+        mirror(half)
+    }
+
+    fn edge_to_centre(&self) -> Vec<f64> {
+        let sigma = match SMALL_KERNELS.get(self.radius() as usize) {
+            _ if self.sigma > 0.0 => self.sigma,
+            Some(kernel) => return kernel.iter().map(|&weight| f64::from(weight) / 256.0).collect(),
+            None => f64::from(self.size).mul_add(0.15, 0.35),
+        };
+        let scale = -0.5 / (sigma * sigma);
+        let side: Vec<f64> =
+            (1..=self.radius()).rev().map(|distance| (f64::from(distance.pow(2)) * scale).exp()).collect();
+        let normalise = 1.0 / (2.0 * side.iter().sum::<f64>() + 1.0);
+        side.into_iter().chain([1.0]).map(|weight| weight * normalise).collect()
+    }
+}
+
+fn mirror<T: Copy>(half: Vec<T>) -> Vec<T> {
+    half.iter().chain(half.iter().rev().skip(1)).copied().collect()
+}
+
+fn table(request: &Request<'_>, axis: fn(Params) -> Gaussian) -> Result<Table> {
+    let kernel = axis(Params::new(request)?);
+    Ok(match request.input(0)?.dtype() {
+        DType::F32 => Table::F32(kernel.weights()),
+        dtype => Table::I32(kernel.fixed_weights(8 * dtype.size() as u32).into_iter().map(u32::cast_signed).collect()),
+    })
+}
+
+fn infer(attributes: &Attributes, inputs: &[Option<TensorDesc>]) -> Result<Outputs> {
+    let src = required(inputs, 0)?;
+    Params::check(attributes, src)?;
+    Ok(TensorDesc::dense(src.dtype(), src.layout(), src.shape())?.into())
+}

@@ -1,0 +1,29 @@
+//! What the image operators' specs share.
+
+use crate::spec::Request;
+use crate::{DType, Error, Layout, Result, TensorDesc};
+
+/// Refuses an image that is not of a type in which pixels are weighed and summed.
+pub(super) fn check_pixel_type(src: &TensorDesc) -> Result<()> {
+    match src.dtype() {
+        DType::U8 | DType::U16 | DType::F32 => Ok(()),
+        other => Err(Error::invalid(format!("src must be u8, u16 or f32, got {other}; convert_to changes the type"))),
+    }
+}
+
+/// A dense image from its batch, rows, columns and channels. Sizes of axes that the layout lacks are ignored.
+pub(super) fn dense_image(dtype: DType, layout: Layout, sizes: [u64; 4]) -> Result<TensorDesc> {
+    let (mut shape, mut rank) = ([0; 4], 0);
+    for (position, size) in layout.positions().into_iter().flatten().zip(sizes) {
+        if let Some(axis) = position {
+            shape[axis] = size;
+            rank += 1;
+        }
+    }
+    TensorDesc::dense(dtype, layout, &shape[..rank])
+}
+
+/// Integers are exact. Floats in 0..1 may show a different order of summation.
+pub(super) fn weighted_sum_tolerance(request: &Request<'_>) -> f64 {
+    if request.outputs.iter().any(|output| output.dtype().is_float()) { 1e-6 } else { 0.0 }
+}
