@@ -1,0 +1,93 @@
+//! Runs kernels on the CPU: the reference meaning of the IR, and the fallback where no device can compile it.
+//!
+//! A workgroup's threads are lanes that run each statement together under a mask, and workgroups are spread over the
+//! thread pool. A value that is the same in every lane is computed once. An access outside its memory or off its
+//! alignment, and a barrier that only some threads reach, are errors. A kernel with a data race gets arbitrary
+//! values, never undefined behaviour.
+
+mod access;
+mod compile;
+mod lanewise;
+mod liveness;
+mod mask;
+mod memory;
+mod operations;
+mod registers;
+#[cfg(test)]
+mod tests;
+mod workgroup;
+
+use std::sync::OnceLock;
+
+use umat_hal_api::{Error, Result};
+
+use crate::ir::Kernel;
+use compile::Code;
+use memory::View;
+use workgroup::Workgroup;
+
+/// The most threads that a workgroup may have.
+pub const MAX_WORKGROUP_SIZE: u32 = 1024;
+
+/// Enough tasks to even out workgroups of unequal cost.
+const TASKS_PER_THREAD: u64 = 8;
+
+/// The bytes of a buffer argument. Offsets and alignments count from its first byte.
+#[derive(Debug)]
+pub enum Buffer<'a> {
+    /// For a buffer that the kernel only reads.
+    ReadOnly(&'a [u8]),
+    /// For any buffer. If the kernel applies atomics to it, it must start at a multiple of 4.
+    Writable(&'a mut [u8]),
+}
+
+/// A kernel compiled for the CPU.
+pub struct Program {
+    name: String,
+    scalar_bytes: usize,
+    code: Code,
+}
+
+impl Program {
+    /// Compiles a kernel as it stands, with no passes.
+    pub fn new(kernel: &Kernel) -> Result<Self> {
+        let threads: u128 = kernel.workgroup.iter().map(|&side| u128::from(side)).product();
+        if threads > MAX_WORKGROUP_SIZE.into() {
+            return Err(Error::unsupported(format!(
+                "kernel {}: a workgroup on the CPU has at most {MAX_WORKGROUP_SIZE} threads, got {threads}",
+                kernel.name
+            )));
+        }
+        Ok(Self { name: kernel.name.clone(), scalar_bytes: kernel.scalar_bytes as usize, code: Code::new(kernel) })
+    }
+
+    /// Runs a grid of workgroups to its end, or to the first fault, which leaves the buffers partly written.
+    pub fn run(&self, grid: [u32; 3], buffers: &mut [Buffer<'_>], scalars: &[u8]) -> Result<()> {
+        let bindings: Vec<usize> = (0..buffers.len()).collect();
+        self.run_bound(grid, buffers, &bindings, scalars)
+    }
+
+    /// Argument `i` is `buffers[bindings[i]]`, so that several arguments can be one buffer.
+    fn run_bound(&self, grid: [u32; 3], buffers: &mut [Buffer<'_>], bindings: &[usize], scalars: &[u8]) -> Result<()> {
+        let invalid = |mistake: String| Error::invalid(format!("kernel {}: {mistake}", self.name));
+        if scalars.len() < self.scalar_bytes {
+            return Err(invalid(format!("needs {} bytes of scalars, got {}", self.scalar_bytes, scalars.len())));
+        }
+        let views = View::bind(buffers, bindings, &self.code.buffers).map_err(invalid)?;
+        let [columns, rows, layers] = grid.map(u64::from);
+        let count = (columns * rows).checked_mul(layers).ok_or_else(|| invalid(format!("grid {grid:?} is too big")))?;
+
+        let per_task = count.div_ceil(umat_threads::thread_count() as u64 * TASKS_PER_THREAD).max(1);
+        let fault = OnceLock::new();
+        umat_threads::for_each(count.div_ceil(per_task) as usize, &|task| {
+            let mut workgroup = Workgroup::new(&self.code, &views, grid, scalars);
+            for index in (task as u64 * per_task..count).take(per_task as usize).take_while(|_| fault.get().is_none()) {
+                let id = [index % columns, index / columns % rows, index / columns / rows].map(|part| part as u32);
+                if let Err(cause) = workgroup.run(id) {
+                    fault.get_or_init(|| format!("kernel {}: in workgroup {id:?}, {cause}", self.name));
+                }
+            }
+        });
+        fault.into_inner().map_or(Ok(()), |fault| Err(Error::failed(fault)))
+    }
+}
