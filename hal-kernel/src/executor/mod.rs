@@ -32,6 +32,9 @@ pub const MAX_WORKGROUP_SIZE: u32 = 1024;
 /// Enough tasks to even out workgroups of unequal cost.
 const TASKS_PER_THREAD: u64 = 8;
 
+/// What shared memory and scratch start as: not zero, which would hide a missing initialisation.
+const POISON: u8 = 0xcd;
+
 /// The bytes of a buffer argument. Offsets and alignments count from its first byte.
 #[derive(Debug)]
 pub enum Buffer<'a> {

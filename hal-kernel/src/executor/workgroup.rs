@@ -1,14 +1,12 @@
 //! Runs one workgroup after another on one thread.
 
+use super::POISON;
 use super::access::Access;
 use super::compile::{Code, Preset, Step};
 use super::mask::{Mask, WARP};
 use super::memory::View;
 use super::registers::{Registers, Slot};
 use crate::ir::{Builtin, Constant, Memory};
-
-/// What shared memory starts as: not zero, which would hide a missing initialisation.
-const POISON: u8 = 0xcd;
 
 pub struct Workgroup<'a> {
     code: &'a Code,
