@@ -1,1 +1,16 @@
 //! umat's operators in the kernel language, for any device that compiles kernels.
+#![forbid(unsafe_code)]
+
+pub mod convert_to;
+
+use umat_hal_api::spec::Request;
+use umat_hal_api::{DeviceInfo, Error, Result, abi};
+use umat_hal_kernel::Plan;
+
+/// The launches that carry out a call on a device. Nothing is traced or compiled yet.
+pub fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
+    match request.spec.id {
+        abi::UMAT_HAL_OP_CONVERT_TO => convert_to::plan(request, device),
+        _ => Err(Error::unsupported(format!("there is no portable kernel for {}", request.spec.name))),
+    }
+}

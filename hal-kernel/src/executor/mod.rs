@@ -12,10 +12,13 @@ mod liveness;
 mod mask;
 mod memory;
 mod operations;
+mod plan;
 mod registers;
 #[cfg(test)]
 mod tests;
 mod workgroup;
+
+pub use plan::run_plan;
 
 use std::sync::OnceLock;
 

@@ -1,0 +1,59 @@
+//! `convert_to`, a per-pixel operator.
+
+use umat_hal_api::ops::convert_to::Params;
+use umat_hal_api::spec::Request;
+use umat_hal_api::{DType, DeviceInfo, Result};
+use umat_hal_kernel::access::{Format, PixelOp, Run, View};
+use umat_hal_kernel::{Argument, F32, F64, Float, Operand, Plan, Val, per_pixel};
+
+pub(crate) fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
+    let source = View::elements(Operand::Input(0), request.input(0)?);
+    let destination = View::elements(Operand::Output(0), &request.outputs[0]);
+    per_pixel::plan(&ConvertTo::new(&Params::new(request)?), &[source], destination, device)
+}
+
+/// Scales each channel and saturates it to another type.
+#[derive(Argument, Clone, Debug)]
+pub struct ConvertTo {
+    dtype: DType,
+    scale: Scale,
+}
+
+/// The factor and the term added after it.
+#[derive(Argument, Clone, Debug)]
+enum Scale {
+    None,
+    Single([F32; 2]),
+    Double([F64; 2]),
+}
+
+impl ConvertTo {
+    /// The conversion that a call asks for.
+    pub fn new(&Params { dtype, alpha, beta, work, .. }: &Params) -> Self {
+        let scale = match work {
+            None => Scale::None,
+            Some(DType::F64) => Scale::Double([alpha, beta].map(F64::new)),
+            Some(_) => Scale::Single([alpha as f32, beta as f32].map(F32::new)),
+        };
+        Self { dtype, scale }
+    }
+
+    fn scaled<T: Float>(&self, source: &Run, [alpha, beta]: [Val<T>; 2]) -> Run {
+        let values: Vec<_> = source.values::<T>().into_iter().map(|value| value.mul_add(alpha, beta)).collect();
+        Run::from_values(self.format(&[source.format()]), &values)
+    }
+}
+
+impl PixelOp for ConvertTo {
+    fn format(&self, inputs: &[Format]) -> Format {
+        Format { dtype: self.dtype, ..inputs[0] }
+    }
+
+    fn apply(&self, inputs: &[Run]) -> Run {
+        match self.scale {
+            Scale::None => inputs[0].convert(self.dtype),
+            Scale::Single(scale) => self.scaled(&inputs[0], scale),
+            Scale::Double(scale) => self.scaled(&inputs[0], scale),
+        }
+    }
+}

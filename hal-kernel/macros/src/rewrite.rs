@@ -1,0 +1,263 @@
+//! Walks a function, tracking the names in scope, and rewrites comparisons, assignments and `let mut`.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{BinOp, Block, Expr, Ident, Lit, Local, Pat, Signature, Type, UnOp, parse_quote};
+
+use crate::carried::{Binding, assigns};
+use crate::control::Control;
+use crate::support;
+
+/// The host types that have a traced twin.
+const SCALARS: [&str; 7] = ["bool", "i32", "u32", "i64", "u64", "f32", "f64"];
+
+#[derive(Default)]
+pub struct Rewriter {
+    pub scope: Vec<(Ident, Binding)>,
+    pub control: Control,
+    /// Numbers generated labels and locals.
+    pub constructs: usize,
+}
+
+impl Rewriter {
+    /// Forgets the names that `visit` declares.
+    pub fn scoped<R>(&mut self, visit: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = self.scope.len();
+        let result = visit(self);
+        self.scope.truncate(outer);
+        result
+    }
+
+    fn function(signature: &mut Signature, body: &mut Block) {
+        let mut rewriter = Self::default();
+        signature.inputs.iter_mut().for_each(|input| rewriter.visit_fn_arg_mut(input));
+        let rewritten = rewriter.body(Expr::Block(parse_quote!(#body)), &signature.output);
+        let support = support();
+        *body = parse_quote!({
+            #[allow(unused_imports)]
+            use #support::{CarryHost as _, StoreInSlice as _};
+            #rewritten
+        });
+    }
+
+    fn binary(&mut self, binary: &mut syn::ExprBinary) -> Option<TokenStream> {
+        let support = support();
+        // `let` chains belong to the host.
+        let binds = binds(&binary.left) || binds(&binary.right);
+        visit_mut::visit_expr_binary_mut(self, binary);
+        let syn::ExprBinary { left, op, right, .. } = binary;
+        let (left, right) = (bare(left), bare(right));
+        let compare = |owner: &str, method: &str| {
+            let [owner, method] = [owner, method].map(|name| format_ident!("{name}", span = op.span()));
+            quote_spanned!(op.span()=> #support::#owner::#method(&(#left), &(#right)))
+        };
+        Some(match (&op, left) {
+            (BinOp::Eq(_), _) => compare("Equal", "equal"),
+            (BinOp::Ne(_), _) => compare("Equal", "unequal"),
+            (BinOp::Lt(_), _) => compare("Order", "less"),
+            (BinOp::Le(_), _) => compare("Order", "at_most"),
+            (BinOp::Gt(_), _) => compare("Order", "greater"),
+            (BinOp::Ge(_), _) => compare("Order", "at_least"),
+            (BinOp::And(_), _) if !binds => quote!(#support::Logic::unless(#left, false, || #right)),
+            (BinOp::Or(_), _) if !binds => quote!(#support::Logic::unless(#left, true, || #right)),
+            (_, Expr::Index(syn::ExprIndex { expr: array, index, .. })) if assigns(**&op) => quote!({
+                let (__operand, __index) = (#right, #index);
+                let mut __element = #array[__index];
+                __element #op __operand;
+                #array.store(__index, __element)
+            }),
+            _ => return None,
+        })
+    }
+
+    fn assignment(&mut self, assign: &mut syn::ExprAssign) -> Option<TokenStream> {
+        let support = support();
+        visit_mut::visit_expr_assign_mut(self, assign);
+        let (place, value) = (&*assign.left, bare(&assign.right));
+        let mutable = |name| {
+            self.scope.iter().rfind(|(other, _)| other == name).is_some_and(|(_, binding)| *binding == Binding::Mutable)
+        };
+        match place {
+            Expr::Index(syn::ExprIndex { expr: array, index, .. }) => Some(quote!({
+                let (__element, __index) = (#value, #index);
+                #array.store(__index, __element)
+            })),
+            // A first assignment is what gives the variable its type.
+            Expr::Path(path) if !path.path.get_ident().is_some_and(mutable) => None,
+            Expr::Path(_) | Expr::Field(_) | Expr::Unary(_) => Some(quote!(#place = #support::Assign::assign(#value))),
+            _ => None,
+        }
+    }
+}
+
+impl VisitMut for Rewriter {
+    fn visit_item_fn_mut(&mut self, function: &mut syn::ItemFn) {
+        Self::function(&mut function.sig, &mut function.block);
+        function.attrs.push(allow_expansion());
+    }
+
+    fn visit_impl_item_fn_mut(&mut self, function: &mut syn::ImplItemFn) {
+        Self::function(&mut function.sig, &mut function.block);
+        function.attrs.push(allow_expansion());
+    }
+
+    fn visit_trait_item_fn_mut(&mut self, function: &mut syn::TraitItemFn) {
+        if let Some(body) = &mut function.default {
+            Self::function(&mut function.sig, body);
+            function.attrs.push(allow_expansion());
+        }
+    }
+
+    // Constant expressions stay as they are.
+    fn visit_item_const_mut(&mut self, _: &mut syn::ItemConst) {}
+    fn visit_impl_item_const_mut(&mut self, _: &mut syn::ImplItemConst) {}
+    fn visit_expr_const_mut(&mut self, _: &mut syn::ExprConst) {}
+    fn visit_type_mut(&mut self, _: &mut Type) {}
+
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        self.scoped(|this| visit_mut::visit_block_mut(this, block));
+    }
+
+    fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
+        self.scoped(|this| visit_mut::visit_arm_mut(this, arm));
+    }
+
+    fn visit_pat_ident_mut(&mut self, pattern: &mut syn::PatIdent) {
+        let binding = match (pattern.by_ref, pattern.mutability) {
+            (None, Some(_)) => Binding::Mutable,
+            (Some(_), Some(_)) => Binding::MutableReference,
+            (_, None) => Binding::Other,
+        };
+        self.scope.push((pattern.ident.clone(), binding));
+    }
+
+    fn visit_pat_type_mut(&mut self, typed: &mut syn::PatType) {
+        match (&*typed.pat, &*typed.ty) {
+            (Pat::Ident(name), Type::Reference(reference)) if reference.mutability.is_some() => {
+                self.scope.push((name.ident.clone(), Binding::MutableReference));
+            }
+            _ => self.visit_pat_mut(&mut typed.pat),
+        }
+    }
+
+    fn visit_receiver_mut(&mut self, receiver: &mut syn::Receiver) {
+        let binding = match (&receiver.reference, receiver.mutability) {
+            (Some(_), Some(_)) => Binding::MutableReference,
+            (None, Some(_)) => Binding::Mutable,
+            (_, None) => Binding::Other,
+        };
+        self.scope.push((receiver.self_token.into(), binding));
+    }
+
+    fn visit_local_mut(&mut self, local: &mut Local) {
+        let Some(init) = &mut local.init else {
+            let start = self.scope.len();
+            self.visit_pat_mut(&mut local.pat);
+            // It has no value yet that control flow could carry.
+            return self.scope[start..].iter_mut().for_each(|(_, binding)| *binding = Binding::Other);
+        };
+        self.visit_local_init_mut(init);
+        promote(&mut local.pat, &mut init.expr);
+        match (&local.pat, &*init.expr) {
+            (Pat::Ident(name), Expr::Reference(reference)) if reference.mutability.is_some() => {
+                self.scope.push((name.ident.clone(), Binding::MutableReference));
+            }
+            _ => self.visit_pat_mut(&mut local.pat),
+        }
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let rewritten = match expr {
+            Expr::Binary(binary) => self.binary(binary),
+            Expr::Assign(assign) => self.assignment(assign),
+            Expr::If(branch) if binds(&branch.cond) => {
+                return self.scoped(|this| visit_mut::visit_expr_if_mut(this, branch));
+            }
+            Expr::If(branch) => Some(self.branch(branch)),
+            Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) => Some(self.repetition(expr)),
+            Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => Some(self.jump(expr)),
+            Expr::Closure(closure) => {
+                let body = self.scoped(|this| {
+                    closure.inputs.iter_mut().for_each(|input| this.visit_pat_mut(input));
+                    this.body((*closure.body).clone(), &closure.output)
+                });
+                return *closure.body = Expr::Verbatim(quote!({ #body }));
+            }
+            _ => return visit_mut::visit_expr_mut(self, expr),
+        };
+        if let Some(tokens) = rewritten {
+            *expr = Expr::Verbatim(tokens);
+        }
+    }
+}
+
+/// Silences lints about the shape of generated code.
+fn allow_expansion() -> syn::Attribute {
+    parse_quote!(#[allow(
+        unreachable_code,
+        unused_braces,
+        unused_labels,
+        unused_parens,
+        clippy::diverging_sub_expression,
+        clippy::double_parens,
+        clippy::let_unit_value,
+        clippy::redundant_closure,
+        clippy::unit_arg
+    )])
+}
+
+/// Whether a condition contains `let`.
+pub fn binds(condition: &Expr) -> bool {
+    match condition {
+        Expr::Let(_) => true,
+        Expr::Binary(binary) => binds(&binary.left) || binds(&binary.right),
+        _ => false,
+    }
+}
+
+/// Drops outer parentheses.
+pub fn bare(expr: &Expr) -> &Expr {
+    if let Expr::Paren(inner) = expr { bare(&inner.expr) } else { expr }
+}
+
+fn is_scalar(name: &Ident) -> bool {
+    SCALARS.iter().any(|scalar| name == scalar)
+}
+
+/// Makes a mutable variable that starts as a plain number a traced one.
+fn promote(pattern: &mut Pat, value: &mut Expr) {
+    let support = support();
+    let mutable = |pattern: &Pat| matches!(pattern, Pat::Ident(name) if name.mutability.is_some());
+    match (pattern, value) {
+        (Pat::Tuple(patterns), Expr::Tuple(values)) => {
+            patterns.elems.iter_mut().zip(&mut values.elems).for_each(|(pattern, value)| promote(pattern, value));
+        }
+        (Pat::Type(syn::PatType { pat, ty, .. }), value) => {
+            let scalar =
+                mutable(pat) && matches!(&**ty, Type::Path(path) if path.path.get_ident().is_some_and(is_scalar));
+            if scalar {
+                **ty = parse_quote!(#support::Val<#ty>);
+            }
+            if scalar || is_number(value) {
+                *value = parse_quote!(#support::Assign::assign(#value));
+            }
+        }
+        (pattern, Expr::Repeat(repeat)) => promote(pattern, &mut repeat.expr),
+        (pattern, value) if mutable(pattern) && is_number(value) => *value = parse_quote!(#support::Val::new(#value)),
+        _ => {}
+    }
+}
+
+/// Whether this is a literal of a type with a traced twin, or a constant such as `f32::MAX`.
+fn is_number(value: &Expr) -> bool {
+    match value {
+        Expr::Unary(syn::ExprUnary { op: UnOp::Neg(_), expr, .. }) => is_number(expr),
+        Expr::Lit(syn::ExprLit { lit: literal @ (Lit::Int(_) | Lit::Float(_) | Lit::Bool(_)), .. }) => {
+            literal.suffix().is_empty() || SCALARS.contains(&literal.suffix())
+        }
+        Expr::Path(path) => path.path.segments.len() == 2 && is_scalar(&path.path.segments[0].ident),
+        _ => false,
+    }
+}

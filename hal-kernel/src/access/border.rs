@@ -1,0 +1,126 @@
+//! What lies outside an image.
+
+use umat_hal_api::ops::Border;
+
+use super::{Accessor, Extent, Format, Run, Span, sizes_of};
+use crate::{Argument, Bool, F64, I32, U32, kernel};
+
+/// An accessor that can be read at any row and column.
+#[derive(Argument, Clone, Debug)]
+pub struct Bordered<A> {
+    inner: A,
+    rule: Rule,
+}
+
+#[derive(Argument, Clone, Debug)]
+enum Rule {
+    Constant(Run),
+    Replicate,
+    Reflect,
+    Reflect101,
+    Wrap,
+}
+
+impl<A: Accessor> Bordered<A> {
+    /// Surrounds `inner`. A constant border is zero.
+    pub fn new(inner: A, border: Border) -> Self {
+        let rule = match border {
+            Border::Replicate => Rule::Replicate,
+            Border::Reflect => Rule::Reflect,
+            Border::Reflect101 => Rule::Reflect101,
+            Border::Wrap => Rule::Wrap,
+            _ => return Self::constant(inner, [0.0; 4]),
+        };
+        Self { inner, rule }
+    }
+
+    /// Surrounds `inner` with a run-time value for each channel, rounded and saturated to its type.
+    pub fn constant(inner: A, value: [f64; 4]) -> Self {
+        let pixel = Run::from_values(inner.format(), &value.map(F64::new)[..inner.channels()]);
+        Self { inner, rule: Rule::Constant(pixel) }
+    }
+}
+
+impl<A: Accessor> Extent for Bordered<A> {
+    fn format(&self) -> Format {
+        self.inner.format()
+    }
+
+    sizes_of!(self => self.inner);
+}
+
+#[kernel]
+impl<A: Accessor> Accessor for Bordered<A> {
+    fn read(&self, span: Span) -> Run {
+        let (width, height) = (self.width(span.n), self.height(span.n));
+        let span = match self.rule {
+            Rule::Constant(_) => span,
+            _ => Span { y: self.rule.indices(span.y, 1, height)[0], ..span },
+        };
+        let row_inside = if let Rule::Constant(_) = self.rule { within(span.y, height) } else { Bool::new(true) };
+        let gather = || {
+            let pixels: Vec<Run> = match &self.rule {
+                Rule::Constant(value) => (0..span.pixels)
+                    .map(|index| span.pixel(index))
+                    .map(
+                        |pixel| {
+                            if row_inside & within(pixel.x, width) { self.inner.read(pixel) } else { value.clone() }
+                        },
+                    )
+                    .collect(),
+                rule => (rule.indices(span.x, span.pixels, width).into_iter())
+                    .map(|x| self.inner.read(Span::new(span.n, span.y, x, 1)))
+                    .collect(),
+            };
+            Run::concat(&pixels)
+        };
+        if span.pixels == 1 {
+            return gather();
+        }
+        if row_inside & (span.x >= 0) & (span.x <= width - span.pixels as i32) {
+            self.inner.read(span)
+        } else {
+            gather()
+        }
+    }
+}
+
+#[kernel]
+fn within(index: I32, size: I32) -> Bool {
+    index.cast::<u32>() < size.cast::<u32>()
+}
+
+#[kernel]
+impl Rule {
+    /// The indices within `0..size` that stand for `count` consecutive ones from `first`.
+    fn indices(&self, first: I32, count: usize, size: I32) -> Vec<I32> {
+        let side = size.cast::<u32>();
+        // A periodic border counts up to `side`, and then down from `mirror - side`.
+        let (period, mirror) = match self {
+            Rule::Constant(_) | Rule::Replicate => {
+                return (0..count as i32).map(|index| (first.min(size) + index).clamp(0, size - 1)).collect();
+            }
+            Rule::Reflect => (2 * side, Some(2 * side - 1)),
+            Rule::Reflect101 => ((2 * side - 2).max(1), Some(2 * side - 2)),
+            Rule::Wrap => (side, None),
+        };
+        let mut phase = modulo(first, period);
+        let mut indices: Vec<I32> = Vec::new();
+        for _ in 0..count {
+            indices.push(mirror.map_or(phase, |mirror| (phase < side).select(phase, mirror - phase)).cast());
+            phase = (phase + 1 == period).select(0, phase + 1);
+        }
+        indices
+    }
+}
+
+/// The non-negative remainder. Only an index more than a period away pays for a division.
+#[kernel]
+fn modulo(index: I32, period: U32) -> U32 {
+    let negative = index < 0;
+    let mut distance: U32 = negative.select::<i32>(!index, index).cast();
+    if distance >= period {
+        distance %= period;
+    }
+    negative.select(period - 1 - distance, distance)
+}

@@ -1,0 +1,156 @@
+//! The base accessor and sink: a batch of equally sized images in one tensor.
+
+use umat_hal_api::{Error, Result, TensorDesc};
+
+use super::packed::Stretch;
+use super::view::checked_side;
+use super::{Accessor, Extent, Format, Run, Sink, Span, View, alignment_of};
+use crate::argument::Buffer;
+use crate::ir::Op;
+use crate::language::trace::{Handle, Pointer, compute, reject};
+use crate::{Argument, I32, Operand, U32};
+
+/// Images of 1 to 4 channels in any layout and with any strides. It checks no coordinates.
+#[derive(Argument, Clone, Debug)]
+pub struct Image {
+    buffer: Buffer,
+    format: Format,
+    /// What every row's start is a multiple of: 16, 4 or the element's size.
+    alignment: usize,
+    offset: Handle,
+    row_stride: Handle,
+    outer_stride: Handle,
+    /// The sizes and strides of the axes between the outermost and the rows, innermost first.
+    inner_batches: Vec<(U32, Handle)>,
+    /// Unless pixels follow each other with no gap, in their one plane or in each of them.
+    column_stride: Option<Handle>,
+    /// Unless channels follow each other with no gap.
+    channel_stride: Option<Handle>,
+    batches: I32,
+    height: I32,
+    width: I32,
+}
+
+impl Image {
+    /// The images of a tensor with an image layout.
+    pub fn of(operand: Operand, desc: &TensorDesc) -> Result<Self> {
+        Self::new(&View::pixels(operand, desc)?)
+    }
+
+    /// The images of a view.
+    pub fn new(view: &View) -> Result<Self> {
+        let format = view.format();
+        if !(1..=4).contains(&format.channels) {
+            return Err(Error::unsupported(format!("kernels take pixels of 1 to 4 channels, got {}", format.channels)));
+        }
+        let [width, height, batches] = view.size().map(|size| checked_side(size).map(|size| I32::new(size as i32)));
+        let (axes, bytes) = (view.padded_axes(), view.offsets());
+        let [outer, inner @ .., rows, columns] = &axes[..] else { unreachable!("there are three axes") };
+
+        let element = format.dtype.size() as i64;
+        let interleaved = format.channels == 1 || view.channels.stride == element;
+        let gapless = columns.size == 1 || columns.stride == if interleaved { format.bytes() as i64 } else { element };
+        let plane_stride = if interleaved { 0 } else { view.channels.stride };
+        let starts = axes[..axes.len() - 1]
+            .iter()
+            .fold(view.offset | plane_stride as u64, |bits, axis| bits | axis.stride as u64);
+        let class = [16, 4].into_iter().find(|&class| gapless && class <= alignment_of(starts));
+        Ok(Self {
+            buffer: Buffer::new(view.operand),
+            format,
+            alignment: class.unwrap_or(1).max(element as usize),
+            offset: bytes(view.offset as i64),
+            row_stride: bytes(rows.stride),
+            outer_stride: bytes(outer.stride),
+            inner_batches: inner.iter().rev().map(|axis| (U32::new(axis.size as u32), bytes(axis.stride))).collect(),
+            column_stride: (!gapless).then(|| bytes(columns.stride)),
+            channel_stride: (!interleaved).then(|| bytes(plane_stride)),
+            batches: batches?,
+            height: height?,
+            width: width?,
+        })
+    }
+
+    fn row(&self, n: I32, y: I32) -> Pointer {
+        let mut pointer = Pointer { memory: self.buffer.memory, offset: self.offset, displacement: 0 };
+        let mut outer = n.cast::<u32>();
+        for &(size, stride) in &self.inner_batches {
+            let rest = outer / size;
+            pointer = step(pointer, outer - rest * size, stride);
+            outer = rest;
+        }
+        step(step(pointer, outer, self.outer_stride), y.cast(), self.row_stride)
+    }
+
+    /// The gapless stretches that make up a span: for each part of it in turn, one for each plane.
+    fn stretches(&self, span: Span) -> Vec<Vec<Stretch>> {
+        let (row, x) = (self.row(span.n, span.y), span.x.cast::<u32>());
+        let planes = if self.channel_stride.is_some() { self.format.channels } else { 1 };
+        let format = Format { channels: self.format.channels / planes, ..self.format };
+        let part = |start: Pointer, pixels: usize| {
+            let alignment = self.alignment.min(alignment_of((span.multiple * format.bytes()) as u64));
+            let plane = |plane: u32| self.channel_stride.map_or(start, |stride| step(start, plane.into(), stride));
+            (0..planes as u32).map(|index| Stretch { start: plane(index), alignment, format, pixels }).collect()
+        };
+        match self.column_stride {
+            None => vec![part(step(row, x, U32::new(format.bytes() as u32).handle), span.pixels)],
+            Some(stride) => (0..span.pixels as u32).map(|index| part(step(row, x + index, stride), 1)).collect(),
+        }
+    }
+}
+
+/// `count` strides further on.
+pub(super) fn step(pointer: Pointer, count: U32, stride: Handle) -> Pointer {
+    let ty = pointer.offset.ty();
+    pointer.adjust(Op::Add, compute(Op::Mul, &[count.handle.convert(ty), stride.convert(ty)]))
+}
+
+impl Extent for Image {
+    fn format(&self) -> Format {
+        self.format
+    }
+
+    fn batches(&self) -> I32 {
+        self.batches
+    }
+
+    fn height(&self, _: I32) -> I32 {
+        self.height
+    }
+
+    fn width(&self, _: I32) -> I32 {
+        self.width
+    }
+}
+
+impl Accessor for Image {
+    fn read(&self, span: Span) -> Run {
+        // A row with gaps has no interior that a load could overhang into.
+        let width = if self.column_stride.is_some() { I32::new(0) } else { self.width };
+        let read = |planes: &Vec<Stretch>| match &planes[..] {
+            [only] => only.read(span.x, width),
+            _ => Run::merge_channels(&planes.iter().map(|plane| plane.read(span.x, width)).collect::<Vec<_>>()),
+        };
+        Run::concat(&self.stretches(span).iter().map(read).collect::<Vec<_>>())
+    }
+}
+
+impl Sink for Image {
+    fn write(&self, span: Span, run: Run) {
+        if (run.format(), run.pixels()) != (self.format, span.pixels) {
+            let (got, wanted) = ((run.pixels(), run.format()), (span.pixels, self.format));
+            return reject(format_args!("a sink was given {got:?} for a span of {wanted:?}"));
+        }
+        let parts = self.stretches(span);
+        for (index, planes) in parts.iter().enumerate() {
+            let part = if parts.len() == 1 { run.clone() } else { run.slice(index..index + 1) };
+            match &planes[..] {
+                [only] => only.write(&part),
+                _ => planes
+                    .iter()
+                    .enumerate()
+                    .for_each(|(channel, plane)| plane.write(&part.select_channels(&[channel]))),
+            }
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! How kernels read and write tensors.
+//!
+//! A kernel reads through an [`Accessor`] and writes through a [`Sink`], a [`Run`] of pixels at a time. [`Image`] is
+//! both. Each other accessor wraps one and adds one thing: [`Bordered`] a border, [`Interpolated`] fractional
+//! coordinates, [`Mapped`] a per-pixel operator. [`Tensor`] serves data that is not an image.
+
+mod border;
+mod fuse;
+mod image;
+mod interpolate;
+mod packed;
+mod run;
+mod saturate;
+mod tensor;
+mod view;
+
+pub use border::Bordered;
+pub use fuse::{Mapped, MappedSink, PixelOp};
+pub use image::Image;
+pub use interpolate::{Interpolated, Interpolation};
+pub use run::{Format, Run};
+pub use tensor::{Indices, Tensor};
+pub use umat_hal_api::ops::Border;
+pub use view::{MAX_SIDE, View};
+
+use crate::{Argument, I32, Number, Pixel, kernel};
+
+/// Consecutive pixels of one row of one image.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    /// The image's index in the batch.
+    pub n: I32,
+    /// The row.
+    pub y: I32,
+    /// The first column.
+    pub x: I32,
+    /// The number of pixels.
+    pub pixels: usize,
+    /// A number that `x` is promised to be a multiple of, which lets wide loads and stores be used.
+    pub multiple: usize,
+}
+
+impl Span {
+    /// `pixels` pixels from any column.
+    pub fn new(n: I32, y: I32, x: I32, pixels: usize) -> Self {
+        Self { n, y, x, pixels, multiple: 1 }
+    }
+
+    /// `pixels` pixels from a column that is a multiple of `pixels`.
+    pub fn aligned(n: I32, y: I32, x: I32, pixels: usize) -> Self {
+        Self { n, y, x, pixels, multiple: pixels }
+    }
+
+    /// The span's pixel of this index.
+    pub fn pixel(self, index: usize) -> Self {
+        Self::new(self.n, self.y, self.x + index as i32, 1)
+    }
+}
+
+/// The sizes and pixel format of a batch of images.
+pub trait Extent: Argument {
+    /// What a pixel holds.
+    fn format(&self) -> Format;
+    /// The number of images.
+    fn batches(&self) -> I32;
+    /// The rows of image `n`.
+    fn height(&self, n: I32) -> I32;
+    /// The columns of image `n`.
+    fn width(&self, n: I32) -> I32;
+
+    /// The channels of a pixel.
+    fn channels(&self) -> usize {
+        self.format().channels
+    }
+}
+
+/// Where a kernel's pixels come from.
+pub trait Accessor: Extent {
+    /// The pixels of a span, which must lie inside its image unless the accessor has a border.
+    fn read(&self, span: Span) -> Run;
+
+    /// One pixel, converted to `T`.
+    fn at<T: Number>(&self, n: I32, y: I32, x: I32) -> Pixel<T>
+    where
+        Self: Sized,
+    {
+        self.read(Span::new(n, y, x, 1)).pixel(0)
+    }
+}
+
+/// Where a kernel's pixels go.
+#[kernel]
+pub trait Sink: Extent {
+    /// Writes a run of the sink's format to a span that lies inside its image.
+    fn write(&self, span: Span, run: Run);
+
+    /// Writes a run to a span that may pass the right or bottom edge, dropping the pixels that do.
+    fn write_clipped(&self, span: Span, run: Run) {
+        let room = (self.height(span.n) > span.y).select(self.width(span.n) - span.x, 0);
+        if room >= span.pixels as i32 {
+            self.write(span, run.clone());
+        } else if room > 0 {
+            for index in 0..span.pixels - 1 {
+                if room > index as i32 {
+                    self.write(span.pixel(index), run.slice(index..index + 1));
+                }
+            }
+        }
+    }
+
+    /// Writes one pixel, rounded and saturated to the sink's type.
+    fn put<T: Number>(&self, n: I32, y: I32, x: I32, pixel: Pixel<T>)
+    where
+        Self: Sized,
+    {
+        self.write(Span::new(n, y, x, 1), Run::from_pixels(self.format().dtype, &[pixel]));
+    }
+}
+
+/// Implements the sizes of [`Extent`] by those of another.
+macro_rules! sizes_of {
+    ($this:ident => $inner:expr) => {
+        fn batches(&$this) -> $crate::I32 {
+            $inner.batches()
+        }
+
+        fn height(&$this, n: $crate::I32) -> $crate::I32 {
+            $inner.height(n)
+        }
+
+        fn width(&$this, n: $crate::I32) -> $crate::I32 {
+            $inner.width(n)
+        }
+    };
+}
+use sizes_of;
+
+impl<T: Extent + ?Sized> Extent for Box<T> {
+    fn format(&self) -> Format {
+        T::format(self)
+    }
+
+    sizes_of!(self => (**self));
+}
+
+impl<T: Accessor + ?Sized> Accessor for Box<T> {
+    fn read(&self, span: Span) -> Run {
+        T::read(self, span)
+    }
+}
+
+impl<T: Sink + ?Sized> Sink for Box<T> {
+    fn write(&self, span: Span, run: Run) {
+        T::write(self, span, run);
+    }
+}
+
+/// The largest power of two, up to the 16 of the widest access, that divides `bytes`.
+pub(crate) fn alignment_of(bytes: u64) -> usize {
+    1 << (bytes | 16).trailing_zeros()
+}

@@ -1,0 +1,88 @@
+//! Moves runs between registers and gapless memory, in the widest accesses that the alignment allows.
+
+use super::saturate::cell;
+use super::{Format, Run};
+use crate::ir::{Cell, Op, Type};
+use crate::language::trace::Pointer;
+use crate::{I32, U32, kernel};
+
+/// Pixels that follow each other in memory with no gaps.
+pub struct Stretch {
+    pub start: Pointer,
+    /// What `start` is known to be a multiple of.
+    pub alignment: usize,
+    pub format: Format,
+    pub pixels: usize,
+}
+
+#[kernel]
+impl Stretch {
+    /// `x` is the first pixel's column in a gapless row of `width`, which no load leaves.
+    pub fn read(&self, x: I32, width: I32) -> Run {
+        let words = self.pixels * self.format.bytes() / 4;
+        if !self.moves_words() {
+            return self.read_elements();
+        }
+        if self.alignment >= 4 {
+            return Run::from_words(self.format, &self.start.load_words(words, self.alignment));
+        }
+        let margin = 4usize.div_ceil(self.format.bytes()) as i32;
+        if (x >= margin) & (x <= width - (self.pixels as i32 + margin)) {
+            let covering = self.word_below().load_words(words + 1, 4);
+            let shift = self.misalignment() * 8;
+            let shifted: Vec<_> = covering.windows(2).map(|pair| pair[0].funnel_shift(pair[1], shift)).collect();
+            Run::from_words(self.format, &shifted)
+        } else {
+            self.read_elements()
+        }
+    }
+
+    pub fn write(&self, run: &Run) {
+        if !self.moves_words() {
+            let size = self.format.dtype.size();
+            for (index, element) in run.elements().into_iter().enumerate() {
+                self.start.plus(index * size).store(cell(self.format.dtype), &[element]);
+            }
+        } else if self.alignment >= 4 {
+            self.start.store_words(&run.words(), self.alignment);
+        } else {
+            self.write_unaligned(&run.words());
+        }
+    }
+
+    fn moves_words(&self) -> bool {
+        self.format.packs(self.pixels) && (self.alignment >= 4 || self.pixels * self.format.bytes() >= 8)
+    }
+
+    fn read_elements(&self) -> Run {
+        let (size, cell) = (self.format.dtype.size(), cell(self.format.dtype));
+        let elements = (0..self.pixels * self.format.channels).map(|index| self.start.plus(index * size).load(cell)[0]);
+        Run::from_elements(self.format, elements.collect())
+    }
+
+    /// Writes the aligned words inside the stretch, and then the four bytes that are left at its two ends.
+    fn write_unaligned(&self, words: &[U32]) {
+        let misalignment = self.misalignment();
+        let head = (4 - misalignment) & 3;
+        let inner: Vec<_> = words.windows(2).map(|pair| pair[0].funnel_shift(pair[1], head * 8)).collect();
+        self.start.adjust(Op::Add, head.handle).store_words(&inner, 4);
+
+        let size = self.format.dtype.size();
+        let last = self.start.adjust(Op::Add, U32::new(4 * inner.len() as u32).handle);
+        for byte in (0..4).step_by(size) {
+            let leading = head > byte as u32;
+            let word: U32 = leading.select(words[0], words[inner.len()]);
+            let offset = crate::language::trace::compute(Op::Select, &[leading.handle, self.start.offset, last.offset]);
+            let cell = if size == 1 { Cell::U8 } else { Cell::U16 };
+            Pointer { offset, ..self.start }.plus(byte).store(cell, &[(word >> (8 * byte as u32)).handle]);
+        }
+    }
+
+    fn misalignment(&self) -> U32 {
+        U32::of(self.start.offset.convert(Type::U32)) & 3
+    }
+
+    fn word_below(&self) -> Pointer {
+        self.start.adjust(Op::And, I32::new(!3).handle)
+    }
+}

@@ -1,0 +1,196 @@
+//! Consecutive pixels in registers.
+
+use std::ops::Range;
+
+use umat_hal_api::DType;
+
+use super::saturate::{cell, saturate, to_i32};
+use crate::ir::{Op, Type};
+use crate::language::merge::Visitor;
+use crate::language::trace::{Handle, compute, reject};
+use crate::{Argument, I32, Number, Pixel, Traced, U32, Val};
+
+/// What a pixel holds.
+#[derive(Argument, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Format {
+    /// The type of each channel.
+    pub dtype: DType,
+    /// The number of channels.
+    pub channels: usize,
+}
+
+impl Format {
+    /// The size of a pixel.
+    pub fn bytes(self) -> usize {
+        self.dtype.size() * self.channels
+    }
+
+    /// Whether this many pixels are whole words. f16 and f64 are never packed.
+    pub fn packs(self, pixels: usize) -> bool {
+        !matches!(self.dtype, DType::F16 | DType::F64) && (pixels * self.bytes()).is_multiple_of(4)
+    }
+}
+
+/// Consecutive pixels of any format, with their channels interleaved.
+///
+/// It holds either packed words or one value for each element, and converts only when asked for the other, so words
+/// that pass from a load to a store, or into packed arithmetic, are never taken apart.
+#[derive(Argument, Clone, Debug)]
+pub struct Run {
+    format: Format,
+    packed: bool,
+    handles: Vec<Handle>,
+}
+
+impl Run {
+    /// Pixels from their little-endian bytes. The format must [pack](Format::packs).
+    pub fn from_words(format: Format, words: &[U32]) -> Self {
+        let run = Self { format, packed: true, handles: words.iter().map(|word| word.handle).collect() };
+        if !format.packs(run.pixels()) || run.pixels() * format.bytes() != 4 * words.len() {
+            reject(format_args!("{} words are not whole pixels of {format:?}", words.len()));
+        }
+        run
+    }
+
+    /// Pixels from their interleaved channels, each rounded to nearest and saturated. A NaN gives an integer 0.
+    pub fn from_values<T: Number>(format: Format, values: &[Val<T>]) -> Self {
+        Self::saturating(format, values.iter().map(|value| value.handle).collect())
+    }
+
+    /// As [`from_values`](Self::from_values), but cheaper, for values that the format holds exactly.
+    pub fn from_exact_values<T: Number>(format: Format, values: &[Val<T>]) -> Self {
+        Self::from_elements(format, values.iter().map(|value| value.handle.convert(cell(format.dtype).ty())).collect())
+    }
+
+    /// Pixels with their channels rounded to nearest and saturated.
+    pub fn from_pixels<T: Number>(dtype: DType, pixels: &[Pixel<T>]) -> Self {
+        let values: Vec<_> = pixels.iter().flat_map(|pixel| pixel.iter().copied()).collect();
+        Self::from_values(Format { dtype, channels: pixels.first().map_or(1, |pixel| pixel.len()) }, &values)
+    }
+
+    /// Runs of one format, end to end. There must be at least one.
+    pub fn concat(runs: &[Run]) -> Self {
+        let packed = runs.iter().all(|run| run.packed);
+        let handles = runs.iter().flat_map(|run| if packed { run.handles.clone() } else { run.elements() }).collect();
+        Self { format: runs[0].format, packed, handles }
+    }
+
+    /// What a pixel holds.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The number of pixels.
+    pub fn pixels(&self) -> usize {
+        if self.packed {
+            4 * self.handles.len() / self.format.bytes()
+        } else {
+            self.handles.len() / self.format.channels
+        }
+    }
+
+    /// The interleaved channels of all pixels, converted to `T` as Rust's `as` does.
+    pub fn values<T: Number>(&self) -> Vec<Val<T>> {
+        self.elements().into_iter().map(|element| Val::of(element.convert(T::TYPE))).collect()
+    }
+
+    /// One pixel, converted to `T` as Rust's `as` does.
+    pub fn pixel<T: Number>(&self, index: usize) -> Pixel<T> {
+        self.slice(index..index + 1).values().into_iter().collect()
+    }
+
+    /// Some of the pixels.
+    pub fn slice(&self, pixels: Range<usize>) -> Self {
+        let channels = self.format.channels;
+        Self::from_elements(
+            self.format,
+            (pixels.start * channels..pixels.end * channels).map(|at| self.element(at)).collect(),
+        )
+    }
+
+    /// The same pixels in another type, rounded to nearest and saturated.
+    pub fn convert(&self, dtype: DType) -> Self {
+        if dtype == self.format.dtype {
+            self.clone()
+        } else {
+            Self::saturating(Format { dtype, ..self.format }, self.elements())
+        }
+    }
+
+    /// Pixels made of these channels of each pixel, in this order.
+    pub fn select_channels(&self, channels: &[usize]) -> Self {
+        let starts = (0..self.pixels()).map(|pixel| pixel * self.format.channels);
+        let elements = starts.flat_map(|start| channels.iter().map(move |channel| self.element(start + channel)));
+        Self::from_elements(Format { channels: channels.len(), ..self.format }, elements.collect())
+    }
+
+    /// Pixels made of the channels of each of `parts` in turn. The parts, at least one, have one type and length.
+    pub fn merge_channels(parts: &[Run]) -> Self {
+        let format = Format { channels: parts.iter().map(|part| part.format.channels).sum(), ..parts[0].format };
+        let pixel = |index| parts.iter().flat_map(move |part| part.slice(index..index + 1).handles);
+        Self::from_elements(format, (0..parts[0].pixels()).flat_map(pixel).collect())
+    }
+
+    /// The pixels' little-endian bytes. The run must [pack](Format::packs).
+    pub fn words(&self) -> Vec<U32> {
+        if self.packed {
+            return self.handles.iter().copied().map(U32::of).collect();
+        }
+        if !self.format.packs(self.pixels()) {
+            reject(format_args!("{} pixels of {:?} are not whole words", self.pixels(), self.format));
+            return vec![U32::default(); (self.pixels() * self.format.bytes()).div_ceil(4)];
+        }
+        let bits: Vec<_> = self.handles.iter().map(|&element| U32::of(reinterpret(element, Type::U32))).collect();
+        let pack = |parts: &[U32]| match *parts {
+            [a, b, c, d] => a.permute(b, 0x0040).permute(c.permute(d, 0x0040), 0x5410),
+            [low, high] => low.permute(high, 0x5410),
+            _ => parts[0],
+        };
+        bits.chunks(4 / self.format.dtype.size()).map(pack).collect()
+    }
+
+    pub(super) fn from_elements(format: Format, handles: Vec<Handle>) -> Self {
+        Self { format, packed: false, handles }
+    }
+
+    pub(super) fn elements(&self) -> Vec<Handle> {
+        (0..self.pixels() * self.format.channels).map(|index| self.element(index)).collect()
+    }
+
+    fn element(&self, index: usize) -> Handle {
+        if !self.packed {
+            return self.handles[index];
+        }
+        let (size, ty) = (self.format.dtype.size(), cell(self.format.dtype).ty());
+        let word = U32::of(self.handles[index * size / 4]);
+        let (bits, low) = (8 * size as u32, 8 * (index * size % 4) as u32);
+        match (bits, ty) {
+            (32, _) => reinterpret(word.handle, ty),
+            (_, Type::I32) => ((word << (32 - bits - low)).cast::<i32>() >> (32 - bits)).handle,
+            _ => ((word >> low) & ((1 << bits) - 1)).handle,
+        }
+    }
+
+    fn saturating(format: Format, values: Vec<Handle>) -> Self {
+        if format.dtype == DType::U8 && values.len().is_multiple_of(4) {
+            let whole: Vec<I32> = values.into_iter().map(to_i32).collect();
+            let words: Vec<_> = whole.as_chunks().0.iter().copied().map(U32::pack_saturating).collect();
+            return Self::from_words(format, &words);
+        }
+        Self::from_elements(format, values.into_iter().map(|value| saturate(value, format.dtype)).collect())
+    }
+}
+
+fn reinterpret(value: Handle, ty: Type) -> Handle {
+    if value.ty() == ty { value } else { compute(Op::Bitcast(ty), &[value]) }
+}
+
+impl Traced for Run {
+    fn visit(&mut self, visitor: &mut Visitor<'_>) {
+        // Every path must hand over the same form.
+        if !self.packed && self.format.packs(self.pixels()) {
+            *self = Self::from_words(self.format, &self.words());
+        }
+        self.handles.iter_mut().for_each(visitor);
+    }
+}

@@ -1,0 +1,14 @@
+//! Traced values and the control flow over them.
+
+pub mod branch;
+pub mod compare;
+pub mod jump;
+pub mod loops;
+pub mod math;
+pub mod merge;
+pub mod operators;
+pub mod pixel;
+pub mod shared;
+pub mod thread;
+pub mod trace;
+pub mod value;

@@ -1,0 +1,93 @@
+//! Arrays that the threads of a workgroup share.
+
+use std::marker::PhantomData;
+use std::ops::Index;
+
+use super::trace::{self, Pointer};
+use super::value::{Number, U32, Val};
+use crate::ir::{Cell, Memory, Type};
+use crate::kernel;
+
+/// An array in the workgroup's fast memory, with arbitrary contents at first.
+///
+/// Indexing outside it reads zero and writes nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Shared<T> {
+    memory: Memory,
+    len: u32,
+    element: PhantomData<T>,
+}
+
+#[kernel]
+impl<T: Number> Shared<T> {
+    const CELL: Cell = match T::TYPE {
+        Type::I32 => Cell::I32,
+        Type::F32 => Cell::F32,
+        Type::I64 => Cell::I64,
+        Type::U64 => Cell::U64,
+        Type::F64 => Cell::F64,
+        Type::U32 | Type::Bool => Cell::U32,
+    };
+
+    /// Declares an array of `len` elements.
+    pub fn new(len: usize) -> Self {
+        let len = u32::try_from(len).unwrap_or(u32::MAX);
+        let memory = trace::with(|tracer| tracer.builder.shared(len.saturating_mul(Self::CELL.bytes())));
+        Self { memory, len, element: PhantomData }
+    }
+
+    /// What `self[index] = value` does.
+    pub fn store(&self, index: impl Into<U32>, value: impl Into<Val<T>>) {
+        let (index, value): (U32, Val<T>) = (index.into(), value.into());
+        if index < self.len {
+            self.pointer(index).store(Self::CELL, &[value.handle]);
+        }
+    }
+
+    fn pointer(&self, index: U32) -> Pointer {
+        Pointer { memory: self.memory, offset: (index * Self::CELL.bytes()).handle, displacement: 0 }
+    }
+}
+
+#[kernel]
+impl<T: Number, I: Into<U32>> Index<I> for Shared<T> {
+    type Output = Val<T>;
+    fn index(&self, index: I) -> &Val<T> {
+        let index: U32 = index.into();
+        let value: Val<T> =
+            if index < self.len { Val::<T>::of(self.pointer(index).load(Self::CELL)[0]) } else { Val::<T>::default() };
+        value.interned()
+    }
+}
+
+impl Shared<u32> {
+    /// The words from `index` on, for wide and unchecked access. `index` must be a multiple of `multiple`.
+    pub fn words(&self, index: U32, multiple: usize) -> SharedWords {
+        SharedWords { pointer: self.pointer(index), alignment: crate::access::alignment_of(4 * multiple as u64) }
+    }
+}
+
+/// A position in a [`Shared`] array of words. Whatever is accessed through it must lie inside the array.
+#[derive(Clone, Copy)]
+pub struct SharedWords {
+    pointer: Pointer,
+    alignment: usize,
+}
+
+impl SharedWords {
+    /// The position `words` further on, at no cost.
+    pub fn skip(self, words: usize) -> Self {
+        let alignment = self.alignment.min(crate::access::alignment_of(4 * words as u64));
+        Self { pointer: self.pointer.plus(4 * words), alignment }
+    }
+
+    /// Reads consecutive words.
+    pub fn read(self, count: usize) -> Vec<U32> {
+        self.pointer.load_words(count, self.alignment)
+    }
+
+    /// Writes consecutive words.
+    pub fn write(self, words: &[U32]) {
+        self.pointer.store_words(words, self.alignment);
+    }
+}

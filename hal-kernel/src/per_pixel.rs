@@ -1,0 +1,139 @@
+//! The one kernel behind every operator that makes each output pixel on its own.
+
+use umat_hal_api::{Axis, DeviceInfo, Result};
+
+use crate::access::{Accessor, Format, Image, MAX_SIDE, Mapped, PixelOp, Sink, Span, View, alignment_of};
+use crate::{Argument, Grid, Launch, Plan, global_id, kernel};
+
+const THREADS: u32 = 256;
+
+/// Applies `op` to the pixels of `inputs`, which have the same axes as `output`.
+///
+/// Make the views with [`View::elements`] if `op` treats all channels alike, for any number of them: it then takes any
+/// rank, and gapless tensors become one long row.
+pub fn plan<P: PixelOp + Clone>(op: &P, inputs: &[View], output: View, device: &DeviceInfo) -> Result<Plan> {
+    let views = inputs.iter().cloned().chain([output]).collect();
+    plan_pieces(views, device, |inputs, _| Mapped::new(op.clone(), inputs))
+}
+
+/// Fills the last view from the accessor that `source` makes of the others and of the last one's format.
+pub(crate) fn plan_pieces<A: Accessor>(
+    mut views: Vec<View>,
+    device: &DeviceInfo,
+    source: impl Fn(Vec<Image>, Format) -> A,
+) -> Result<Plan> {
+    simplify(&mut views);
+    let launches = pieces(views).into_iter().map(|views| {
+        let (output, inputs) = views.split_last().expect("there is an output");
+        let pixels = run_length(views.iter().map(View::format));
+        let source = source(inputs.iter().map(Image::new).collect::<Result<_>>()?, output.format());
+        launch(source, Image::new(output)?, output.size(), pixels, device)
+    });
+    Ok(Plan { launches: launches.collect::<Result<_>>()?, ..Plan::default() })
+}
+
+/// Writes every pixel of `sink` from the same place in `source`, each thread taking a run of `pixels`.
+///
+/// `size` is the sink's columns, rows and images.
+pub fn launch<A: Accessor, S: Sink>(
+    source: A,
+    sink: S,
+    size: [u64; 3],
+    pixels: usize,
+    device: &DeviceInfo,
+) -> Result<Launch> {
+    let runs = size[0].div_ceil(pixels as u64).saturating_mul(size[1]).saturating_mul(size[2]);
+    if runs > 1 << 31 {
+        return Err(umat_hal_api::Error::unsupported(format!("{size:?} pixels are too many for one launch")));
+    }
+    Launch::new(per_pixel, PerPixel { source, sink, pixels }, Grid::covering([runs, 1, 1], [THREADS, 1, 1]), device)
+}
+
+/// The fewest pixels that are whole words in each format, and whole 16-byte accesses in the widest.
+pub fn run_length(formats: impl Iterator<Item = Format> + Clone) -> usize {
+    let to_fill = |bytes: usize, unit: usize| unit.div_ceil(alignment_of(bytes as u64));
+    let sizes = formats.map(Format::bytes);
+    sizes.clone().map(|bytes| to_fill(bytes, 4)).fold(to_fill(sizes.max().unwrap_or(1), 16), usize::max)
+}
+
+#[derive(Argument)]
+struct PerPixel<A, S> {
+    source: A,
+    sink: S,
+    pixels: usize,
+}
+
+#[kernel]
+fn per_pixel<A: Accessor, S: Sink>(PerPixel { source, sink, pixels }: &PerPixel<A, S>) {
+    let (width, height) = (sink.width(0.into()), sink.height(0.into()).cast::<u32>());
+    let runs_in_row = (width.cast::<u32>() + (*pixels as u32 - 1)) / *pixels as u32;
+    let run = global_id()[0];
+    // Gapless tensors are one row, and need no division.
+    let (mut image, mut row, mut column) = (0u32, 0u32, run);
+    if run >= runs_in_row {
+        row = run / runs_in_row;
+        column -= row * runs_in_row;
+        if row >= height {
+            image = row / height;
+            row -= image * height;
+        }
+    }
+    let (n, y, x) = (image.cast::<i32>(), row.cast::<i32>(), (column * *pixels as u32).cast::<i32>());
+    if n >= sink.batches() {
+        return;
+    }
+    let copy = |span: Span| sink.write(span, source.read(span));
+    if *pixels == 1 {
+        copy(Span::new(n, y, x, 1));
+    } else if x + *pixels as i32 <= width {
+        copy(Span::aligned(n, y, x, *pixels));
+    } else {
+        for x in x..width {
+            copy(Span::new(n, y, x, 1));
+        }
+    }
+}
+
+/// Orders the axes as the last view lies in memory, and joins those that are gapless in every view.
+fn simplify(views: &mut [View]) {
+    let Some(output) = views.last() else { return };
+    let mut order: Vec<_> = (0..output.axes.len()).filter(|&axis| output.axes[axis].size != 1).collect();
+    order.sort_by_key(|&axis| std::cmp::Reverse(output.axes[axis].stride.unsigned_abs()));
+    for view in views.iter_mut() {
+        view.axes = order.iter().map(|&axis| view.axes[axis]).collect();
+    }
+    for inner in (1..order.len()).rev() {
+        if views.iter().all(|View { axes, .. }| {
+            axes[inner].stride.checked_mul(axes[inner].size as i64) == Some(axes[inner - 1].stride)
+        }) {
+            for View { axes, .. } in views.iter_mut() {
+                let Axis { size, stride } = axes.remove(inner);
+                axes[inner - 1] = Axis { size: size * axes[inner - 1].size, stride };
+            }
+        }
+    }
+    // Rows of a few elements would be all tail. As channels, they let runs go along the next axis.
+    let short =
+        |view: &View| view.channels == View::NO_AXIS && matches!(view.axes[..], [.., _, last] if last.size <= 4);
+    if views.iter().all(short) {
+        views.iter_mut().for_each(|view| view.channels = view.axes.pop().unwrap_or(view.channels));
+    }
+}
+
+/// Halves the views until their pixels can be counted in 32 bits.
+fn pieces(mut views: Vec<View>) -> Vec<Vec<View>> {
+    let sizes = || views[0].axes.iter().map(|axis| axis.size);
+    let Some(axis) = sizes().position(|size| size > 1).filter(|_| sizes().product::<u64>() > MAX_SIDE) else {
+        return vec![views];
+    };
+    let size = views[0].axes[axis].size;
+    // A multiple of 16 keeps the second half as aligned as the first.
+    let half = if size > 32 { (size / 2).next_multiple_of(16) } else { size / 2 };
+    let mut rest = views.clone();
+    for (first, second) in views.iter_mut().zip(&mut rest) {
+        first.axes[axis].size = half;
+        second.axes[axis].size = size - half;
+        second.offset = second.offset.wrapping_add_signed(half as i64 * second.axes[axis].stride);
+    }
+    [pieces(views), pieces(rest)].concat()
+}

@@ -1,0 +1,96 @@
+//! What an operator asks the runtime to launch.
+
+use std::any::TypeId;
+use std::fmt;
+use std::sync::Arc;
+
+use umat_hal_api::Result;
+
+use crate::argument::Binder;
+use crate::ir;
+
+/// The memory behind one of a kernel's buffers. Tables and scratch are windows at offset 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    /// The request's input of this index.
+    Input(usize),
+    /// The request's output of this index.
+    Output(usize),
+    /// The plan's table of this index.
+    Table(usize),
+    /// The plan's scratch memory, with arbitrary contents at first.
+    Scratch,
+}
+
+/// One run of one kernel. [`Launch::new`] makes it.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    /// The kernel.
+    pub recipe: Recipe,
+    /// Workgroups along x, y and z.
+    pub grid: [u32; 3],
+    /// The kernel's buffers, in order.
+    pub buffers: Vec<Operand>,
+    /// The kernel's scalar block.
+    pub scalars: Vec<u8>,
+}
+
+/// Launches that run in order, and the memory that they need beside the request's tensors.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// The launches.
+    pub launches: Vec<Launch>,
+    /// Read-only data built on the host.
+    pub tables: Vec<Vec<u8>>,
+    /// The size of [`Operand::Scratch`].
+    pub scratch_bytes: u64,
+}
+
+impl From<Launch> for Plan {
+    fn from(launch: Launch) -> Self {
+        Self { launches: vec![launch], ..Self::default() }
+    }
+}
+
+/// A kernel that has not been traced yet.
+#[derive(Clone)]
+pub struct Recipe {
+    pub(crate) key: KernelKey,
+    pub(crate) trace: Arc<dyn Fn() -> Result<ir::Kernel> + Send + Sync>,
+}
+
+impl Recipe {
+    /// Equal for recipes that trace to the same kernel.
+    pub fn key(&self) -> &KernelKey {
+        &self.key
+    }
+
+    /// Runs the kernel's function, to record it.
+    pub fn trace(&self) -> Result<ir::Kernel> {
+        (self.trace)()
+    }
+}
+
+/// For a kernel built without the language. The whole kernel is its key.
+impl From<ir::Kernel> for Recipe {
+    fn from(kernel: ir::Kernel) -> Self {
+        let mut binder = Binder::default();
+        binder.structure(&kernel);
+        let key = KernelKey { name: "ir", types: Vec::new(), structure: binder.structure };
+        Self { key, trace: Arc::new(move || Ok(kernel.clone())) }
+    }
+}
+
+impl fmt::Debug for Recipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.key.name)
+    }
+}
+
+/// A kernel's function and the structure of its arguments, without their run-time values. It holds within one process.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct KernelKey {
+    pub(crate) name: &'static str,
+    pub(crate) types: Vec<TypeId>,
+    pub(crate) structure: Vec<u8>,
+}
