@@ -15,8 +15,8 @@ pub struct umat_hal_foreign_memory {
     pub size: u32,
     /// What `handle` is: `host.pointer`, `cuda.pointer`, or a name of the vendor's.
     pub kind: *const c_char,
-    /// The address or handle. The host rounds an address down to the device's `binding_alignment`; the bytes that
-    /// this adds are never touched.
+    /// The address or handle. The host rounds an address down to the device's `base_alignment` and
+    /// `binding_alignment`; the bytes that this adds are never touched.
     pub handle: u64,
     /// Where the buffer starts, for kinds that are not addresses.
     pub offset: u64,

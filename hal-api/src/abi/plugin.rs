@@ -140,7 +140,7 @@ pub struct umat_hal_plugin {
     /// Destroys a stream that was imported, or that has no pending work.
     pub stream_destroy: Option<unsafe extern "C" fn(device: *mut umat_hal_device, stream: *mut umat_hal_stream)>,
     /// Starts the stream's queued commands, without waiting for them. The host calls it after each batch of commands,
-    /// and before it uses an event. Null if commands start by themselves.
+    /// and before it uses an event. If it fails, the device is lost. Null if commands start by themselves.
     pub stream_flush:
         Option<unsafe extern "C" fn(device: *mut umat_hal_device, stream: *mut umat_hal_stream) -> umat_hal_status>,
     /// Queues a copy.
@@ -229,6 +229,7 @@ pub struct umat_hal_plugin {
     pub kernel_destroy: Option<unsafe extern "C" fn(device: *mut umat_hal_device, kernel: *mut umat_hal_kernel)>,
     /// Hands `receive` the bytes from which `kernel_create` can load the kernel quickly in another process, once,
     /// before it returns.
+    #[cfg_attr(feature = "layout-check", sabi(unsafe_opaque_field))]
     pub kernel_binary: Option<
         unsafe extern "C" fn(
             device: *mut umat_hal_device,
