@@ -1,0 +1,55 @@
+//! `cargo xtask`: the one entry for trying, testing and regenerating the project.
+
+#![forbid(unsafe_code)]
+
+mod demo;
+mod install;
+mod process;
+mod python;
+mod release;
+mod test;
+mod validation;
+
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use process::{Run, cargo};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = env::args_os().skip(1).collect();
+    match dispatch(&arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("xtask: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(arguments: &[OsString]) -> Result {
+    let words: Vec<_> = arguments.iter().map(|argument| argument.to_string_lossy()).collect();
+    match words.iter().map(AsRef::as_ref).collect::<Vec<&str>>()[..] {
+        [] | ["help"] | [.., "--help" | "-h"] => {
+            println!("{}", usage());
+            Ok(())
+        }
+        ["demo"] | ["demo", _] => demo::run(arguments.get(1).map(Path::new)),
+        ["test", ref steps @ ..] => test::run(steps),
+        ["generate"] | ["generate", "--check"] => cargo("run --package xtask-header --").args(&arguments[1..]).run(),
+        _ => Err(format!("cannot make sense of `{}`\n\n{}", words.join(" "), usage()).into()),
+    }
+}
+
+fn usage() -> String {
+    let steps: String = test::STEPS.iter().map(|step| format!("\n  {:9}{}", step.name, step.summary)).collect();
+    format!(
+        "cargo xtask demo [IMAGE]        Build everything and blur IMAGE, or a test picture, on the best device\n\
+         cargo xtask test [STEP]...      Install what the tests need, then run these steps, or all of them\n\
+         cargo xtask generate [--check]  Write the C header, or check that it is current\n\n\
+         The steps of `test`:{steps}"
+    )
+}

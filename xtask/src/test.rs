@@ -1,0 +1,90 @@
+//! `cargo xtask test`.
+//!
+//! Cargo chooses features by the packages that a command names, and compiles again for each choice. So every debug
+//! build here names the whole workspace and its tests.
+
+use std::time::Instant;
+
+use crate::process::{Run, cargo};
+use crate::validation::Validation;
+use crate::{Result, install, python, release};
+
+/// A part of the run that can be asked for by name.
+pub struct Step {
+    pub name: &'static str,
+    pub summary: &'static str,
+    run: fn() -> Result,
+}
+
+/// Every step, in the order of a whole run.
+pub const STEPS: &[Step] = &[
+    Step { name: "install", summary: "drivers, tools and the Python environment", run: install_all },
+    Step { name: "format", summary: "rustfmt", run: format },
+    Step { name: "python", summary: "ruff and mypy", run: python::lint },
+    Step { name: "lint", summary: "clippy, with warnings denied", run: lint },
+    Step { name: "doc", summary: "rustdoc, with warnings denied", run: doc },
+    Step { name: "header", summary: "the C header is current, and compiles as C99 and C++", run: header },
+    Step { name: "tests", summary: "all tests, under Vulkan's validation layer", run: tests },
+    Step {
+        name: "release",
+        summary: "the release build's plugins are small, and nothing links to a driver",
+        run: release::check,
+    },
+];
+
+/// Runs the named steps, or all of them, and stops at the first that fails.
+pub fn run(names: &[&str]) -> Result {
+    if let Some(unknown) = names.iter().find(|name| STEPS.iter().all(|step| step.name != **name)) {
+        let known: Vec<_> = STEPS.iter().map(|step| step.name).collect();
+        return Err(format!("no step is named {unknown:?}; the steps are {}", known.join(", ")).into());
+    }
+    let mut times = Vec::new();
+    for step in STEPS.iter().filter(|step| names.is_empty() || names.contains(&step.name)) {
+        eprintln!("\n== {}: {}", step.name, step.summary);
+        let start = Instant::now();
+        (step.run)().map_err(|error| format!("{}: {error}", step.name))?;
+        times.push(format!("{} ({} s)", step.name, start.elapsed().as_secs()));
+    }
+    eprintln!("\nPassed: {}", times.join(", "));
+    Ok(())
+}
+
+fn install_all() -> Result {
+    install::rust_components()?;
+    install::system_packages()?;
+    python::interpreter().map(drop)
+}
+
+fn format() -> Result {
+    install::rust_components()?;
+    cargo("fmt --all --check").run()
+}
+
+fn lint() -> Result {
+    install::rust_components()?;
+    cargo("clippy --locked --workspace --all-targets --all-features -- --deny warnings").run()
+}
+
+fn doc() -> Result {
+    cargo("doc --locked --workspace --all-features --no-deps").env("RUSTDOCFLAGS", "--deny warnings").run()
+}
+
+fn header() -> Result {
+    install::system_packages()?;
+    cargo("test --locked --workspace --test header").run()
+}
+
+fn tests() -> Result {
+    install::system_packages()?;
+    let python = python::interpreter()?;
+    let ptxas = python::ptxas(&python)?;
+    // `cargo test` alone would not build the plugin files.
+    cargo("build --locked --workspace --lib --bins --tests").run()?;
+
+    let mut tests = cargo("test --locked --workspace --no-fail-fast");
+    tests.env("UMAT_TEST_PYTHON", python).env("UMAT_TEST_PTXAS", ptxas);
+    let validation = Validation::watch(&mut tests)?;
+    let outcome = tests.run();
+    let verdict = validation.finish();
+    outcome.and(verdict)
+}
