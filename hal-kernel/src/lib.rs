@@ -35,10 +35,12 @@ extern crate self as umat_hal_kernel;
 
 pub mod access;
 mod argument;
+pub mod emit;
 pub mod executor;
 pub mod ir;
 mod language;
 mod launch;
+pub mod passes;
 pub mod per_pixel;
 mod plan;
 pub mod strided;

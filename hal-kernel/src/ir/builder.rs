@@ -65,6 +65,16 @@ impl Builder {
         builder
     }
 
+    /// Starts a new body under another kernel's declarations.
+    pub(crate) fn with_declarations_of(kernel: &Kernel) -> Self {
+        let mut builder = Self::new(&kernel.name, kernel.workgroup);
+        builder.kernel.buffer_count = kernel.buffer_count;
+        builder.kernel.scalar_bytes = kernel.scalar_bytes;
+        builder.kernel.shared.clone_from(&kernel.shared);
+        builder.kernel.variables.clone_from(&kernel.variables);
+        builder
+    }
+
     /// The kernel, or the first mistake.
     pub fn finish(mut self) -> Result<Kernel, Error> {
         self.require(self.open.is_empty(), "an `if` or a loop was begun and not ended");

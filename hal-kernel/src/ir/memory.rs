@@ -3,7 +3,7 @@
 use super::{Type, Value};
 
 /// A range of little-endian bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Memory {
     /// The buffer argument of this index. Its first byte is aligned to 16.
     Buffer(u32),
@@ -40,7 +40,7 @@ impl Address {
 ///
 /// Narrow integers are extended by their own sign on loading; storing takes the low bits of an `I32` or a `U32`.
 /// `F16` is `F32` in a register and is rounded to nearest, ties to even, on storing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[allow(missing_docs)]
 pub enum Cell {
     U8,

@@ -9,10 +9,12 @@ pub mod eval;
 mod kernel;
 mod memory;
 mod op;
+mod usage;
 mod value;
 
 pub use builder::{Builder, Error};
 pub use kernel::{Block, Builtin, Kernel, Statement, Values, walk};
 pub use memory::{Address, Atomic, Cell, Memory};
 pub use op::Op;
+pub(crate) use usage::Usage;
 pub use value::{Constant, Register, Type, Value, Variable};

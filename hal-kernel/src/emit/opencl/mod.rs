@@ -1,0 +1,186 @@
+//! OpenCL C 1.2.
+
+mod expressions;
+
+use std::collections::BTreeSet;
+
+use umat_hal_api::Result;
+
+use super::source::{Source, fill, list};
+use super::{Lowered, not_lowered, ptx};
+use crate::ir::{Address, Builtin, Cell, Memory, Op, Register, Statement, Type, Value};
+use expressions::{atomic_name, cell_name, type_name};
+
+pub(super) fn emit(lowered: Lowered) -> Result<String> {
+    let Lowered { kernel, usage, entry, .. } = lowered;
+    let mut writer = Writer { lowered, source: Source::default() };
+    let pointers: Vec<_> = (0..kernel.buffer_count).map(|index| writer.space(Memory::Buffer(index))).collect();
+    let source = &mut writer.source;
+
+    source.line("#pragma OPENCL FP_CONTRACT OFF");
+    if usage.types.contains(&Type::F64) {
+        source.line("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
+    }
+    // The same bytes may be accessed as several kinds of cell.
+    for name in usage.cells.iter().map(|&(_, cell)| cell_name(cell)).collect::<BTreeSet<_>>() {
+        source.line(format_args!("typedef {name} __attribute__((may_alias)) {name}_cell;"));
+    }
+    let mut parameters: Vec<_> = (pointers.iter().enumerate())
+        .map(|(index, space)| format!("{space} uchar* restrict base{index}, ulong offset{index}"))
+        .collect();
+    if kernel.scalar_bytes > 0 {
+        source.line(format_args!("typedef struct {{ uint words[{}]; }} Scalars;", kernel.scalar_bytes / 4));
+        parameters.push("Scalars scalars".into());
+    }
+    let [x, y, z] = kernel.workgroup;
+    source.line(format_args!("\n__kernel __attribute__((reqd_work_group_size({x}, {y}, {z})))"));
+    source.line(format_args!("void {entry}({}) {{", list(parameters)));
+    source.depth += 1;
+    for (index, bytes) in usage.shared_arrays(kernel) {
+        source.line(format_args!("__local uint4 shared{index}[{}];", bytes / 16));
+    }
+    for (index, space) in pointers.iter().enumerate() {
+        source.line(format_args!("{space} uchar* buffer{index} = base{index} + offset{index};"));
+    }
+    for (index, &ty) in kernel.variables.iter().enumerate() {
+        source.line(format_args!("{} v{index};", type_name(ty)));
+    }
+    source.depth -= 1;
+    writer.nested(&kernel.body)?;
+    Ok(writer.source.text + "}\n")
+}
+
+struct Writer<'a> {
+    lowered: Lowered<'a>,
+    source: Source,
+}
+
+impl Writer<'_> {
+    fn nested(&mut self, block: &[Statement]) -> Result<()> {
+        self.source.depth += 1;
+        block.iter().try_for_each(|statement| self.statement(statement))?;
+        self.source.depth -= 1;
+        Ok(())
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Result<()> {
+        let line = match *statement {
+            Statement::Compute { result, op, ref operands } => {
+                self.compute(result, op, operands).ok_or_else(|| not_lowered(op, operands))?
+            }
+            Statement::Builtin { result, builtin, axis } => {
+                let function = match builtin {
+                    Builtin::ThreadId => "get_local_id",
+                    Builtin::WorkgroupId => "get_group_id",
+                    Builtin::GridSize => "get_num_groups",
+                };
+                define(result, &format!("{function}({axis})"))
+            }
+            Statement::Scalar { result, offset } => {
+                let words =
+                    list((0..result.ty.bits() / 32).map(|word| format!("scalars.words[{}]", offset / 4 + word)));
+                let bits = if result.ty.bits() == 64 { format!("(uint2)({words})") } else { words };
+                define(result, &format!("as_{}({bits})", type_name(result.ty)))
+            }
+            Statement::Get { result, variable } => define(result, &format!("v{}", variable.index)),
+            Statement::Set { variable, value } => format!("v{} = {};", variable.index, operand(value)),
+            Statement::Load { ref results, cell, address } => self.load(results, cell, address),
+            Statement::Store { cell, address, ref values } => {
+                let (place, values) = (self.cell(cell, address), list(values.iter().copied().map(operand)));
+                match cell {
+                    Cell::F16 => {
+                        format!("{{ ushort_cell bits; vstore_half_rte({values}, 0, (half*)&bits); {place} = bits; }}")
+                    }
+                    _ => format!("{place} = ({})({values});", cell_name(cell)),
+                }
+            }
+            Statement::Atomic { result, atomic, address, ref operands } => {
+                let pointer = self.pointer(type_name(result.ty), address);
+                let operands = list(operands.iter().copied().map(operand));
+                define(result, &format!("{}({pointer}, {operands})", atomic_name(atomic)))
+            }
+            Statement::Barrier => "barrier(CLK_LOCAL_MEM_FENCE);".into(),
+            Statement::If { condition, ref then, ref otherwise } => {
+                self.source.line(format_args!("if ({}) {{", operand(condition)));
+                self.nested(then)?;
+                if !otherwise.is_empty() {
+                    self.source.line("} else {");
+                    self.nested(otherwise)?;
+                }
+                "}".into()
+            }
+            Statement::Loop { ref body } => {
+                self.source.line("for (;;) {");
+                self.nested(body)?;
+                "}".into()
+            }
+            Statement::Break => "break;".into(),
+            Statement::Continue => "continue;".into(),
+            Statement::Return => "return;".into(),
+        };
+        self.source.line(line);
+        Ok(())
+    }
+
+    fn compute(&self, result: Register, op: Op, operands: &[Value]) -> Option<String> {
+        let values = [result.into()].into_iter().chain(operands.iter().copied());
+        if !self.lowered.target.inlines_ptx(op, operands[0].ty()) {
+            let arguments: Vec<_> = values.map(operand).collect();
+            return Some(define(result, &fill(&expressions::template(op, operands)?, &arguments)));
+        }
+        let constraint = |ty: Type| if ty.is_float() { 'f' } else { 'r' };
+        let inputs = list(values.skip(1).map(|value| format!("\"{}\"({})", constraint(value.ty()), operand(value))));
+        let (instruction, name) = (ptx::instructions::template(op, operands)?, operand(result.into()));
+        let (ty, output) = (type_name(result.ty), constraint(result.ty));
+        Some(format!("{ty} {name}; asm(\"{instruction}\" : \"={output}\"({name}) : {inputs});"))
+    }
+
+    fn load(&self, results: &[Register], cell: Cell, address: Address) -> String {
+        let (place, first) = (self.cell(cell, address), results[0]);
+        let whole = format!("cell{}", first.index);
+        let parts = match cell {
+            Cell::F16 => vec![define(first, &format!("vload_half(0, (const half*)&{whole})"))],
+            Cell::U32x2 | Cell::U32x4 => {
+                results.iter().enumerate().map(|(lane, &result)| define(result, &format!("{whole}.s{lane}"))).collect()
+            }
+            _ => return define(first, &place),
+        };
+        format!("{}_cell {whole} = {place}; {}", cell_name(cell), parts.join(" "))
+    }
+
+    fn cell(&self, cell: Cell, address: Address) -> String {
+        format!("*{}", self.pointer(&format!("{}_cell", cell_name(cell)), address))
+    }
+
+    fn pointer(&self, pointee: &str, Address { memory, offset, displacement }: Address) -> String {
+        let base = match memory {
+            Memory::Buffer(index) => format!("buffer{index}"),
+            Memory::Shared(index) => format!("(__local uchar*)shared{index}"),
+        };
+        format!("({} {pointee}*)({base} + {} + {displacement}u)", self.space(memory), operand(offset))
+    }
+
+    fn space(&self, memory: Memory) -> &'static str {
+        match memory {
+            Memory::Shared(_) => "__local",
+            _ if self.lowered.usage.written.contains(&memory) => "__global",
+            _ => "__global const",
+        }
+    }
+}
+
+fn define(result: Register, expression: &str) -> String {
+    format!("{} r{} = {expression};", type_name(result.ty), result.index)
+}
+
+fn operand(value: Value) -> String {
+    match value {
+        Value::Register(register) => format!("r{}", register.index),
+        Value::Constant(constant) => match (constant.ty(), constant.bits()) {
+            (Type::Bool, bit) => (bit != 0).to_string(),
+            (Type::U32, bits) => format!("{bits:#x}u"),
+            (Type::U64, bits) => format!("{bits:#x}ul"),
+            (ty, bits) => format!("as_{}({})", type_name(ty), operand(Value::from_bits(ty.unsigned(), bits))),
+        },
+    }
+}

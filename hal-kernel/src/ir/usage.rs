@@ -1,0 +1,46 @@
+//! What a kernel's body uses.
+
+use std::collections::BTreeSet;
+
+use super::{Cell, Kernel, Memory, Statement, Type, walk};
+
+/// The memory and the types that statements name.
+#[derive(Debug, Default)]
+pub(crate) struct Usage {
+    pub read: BTreeSet<Memory>,
+    pub written: BTreeSet<Memory>,
+    /// An atomic counts as a `U32`.
+    pub cells: BTreeSet<(Memory, Cell)>,
+    pub types: BTreeSet<Type>,
+}
+
+impl Usage {
+    pub fn of(kernel: &Kernel) -> Self {
+        let mut usage = Self::default();
+        walk(&kernel.body, &mut |statement| {
+            usage.types.extend(statement.results().iter().map(|result| result.ty));
+            usage.types.extend(statement.operands().map(|operand| operand.ty()));
+            let (memory, cell, reads, writes) = match *statement {
+                Statement::Load { address, cell, .. } => (address.memory, cell, true, false),
+                Statement::Store { address, cell, .. } => (address.memory, cell, false, true),
+                Statement::Atomic { address, .. } => (address.memory, Cell::U32, true, true),
+                _ => return,
+            };
+            usage.cells.insert((memory, cell));
+            usage.read.extend(reads.then_some(memory));
+            usage.written.extend(writes.then_some(memory));
+        });
+        usage
+    }
+
+    /// The kinds of cell in which a memory is accessed.
+    pub fn cells_of(&self, memory: Memory) -> impl Iterator<Item = Cell> {
+        self.cells.iter().filter(move |used| used.0 == memory).map(|used| used.1)
+    }
+
+    /// The index of each shared array that is accessed, and its bytes rounded up to its alignment.
+    pub fn shared_arrays(&self, kernel: &Kernel) -> impl Iterator<Item = (u32, u64)> {
+        let arrays = (0..).zip(&kernel.shared).map(|(index, &bytes)| (index, u64::from(bytes).next_multiple_of(16)));
+        arrays.filter(|&(index, _)| self.cells_of(Memory::Shared(index)).next().is_some())
+    }
+}

@@ -1,0 +1,84 @@
+//! Finds barriers that only some threads of a workgroup might reach, which hang or corrupt on real devices.
+
+use umat_hal_api::{Error, Result};
+
+use crate::ir::{Builtin, Kernel, Statement, Value};
+
+pub(super) fn check_barriers(kernel: &Kernel) -> Result<()> {
+    let mut varying = Varying {
+        registers: vec![false; kernel.register_count as usize],
+        variables: vec![false; kernel.variables.len()],
+        grew: true,
+        partial_barrier: false,
+    };
+    while std::mem::take(&mut varying.grew) {
+        varying.block(&kernel.body, false);
+    }
+    if varying.partial_barrier {
+        return Err(Error::invalid(format!(
+            "kernel {}: a barrier is under divergent control flow: it is inside an `if` or a loop, or after a `return`, \
+             whose condition can differ between the threads of a workgroup; let every thread reach the barrier, and \
+             put the condition around the work instead",
+            kernel.name
+        )));
+    }
+    Ok(())
+}
+
+/// What can differ between the threads of a workgroup.
+struct Varying {
+    registers: Vec<bool>,
+    variables: Vec<bool>,
+    grew: bool,
+    partial_barrier: bool,
+}
+
+/// How far the threads that jump out of a block can get ahead of the others.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Parted {
+    Never,
+    UntilLoopEnds,
+    ForGood,
+}
+
+impl Varying {
+    /// `partial` says that some threads may be missing when the block starts.
+    fn block(&mut self, block: &[Statement], partial: bool) -> Parted {
+        block.iter().fold(Parted::Never, |parted, statement| {
+            parted.max(self.statement(statement, partial || parted != Parted::Never))
+        })
+    }
+
+    fn statement(&mut self, statement: &Statement, partial: bool) -> Parted {
+        let mut varies = statement.operands().any(|operand| match operand {
+            Value::Register(register) => self.registers[register.index as usize],
+            Value::Constant(_) => false,
+        });
+        match statement {
+            Statement::Builtin { builtin: Builtin::ThreadId, .. } | Statement::Atomic { .. } => varies = true,
+            Statement::Get { variable, .. } => varies = self.variables[variable.index as usize],
+            Statement::Set { variable, .. } if varies || partial => {
+                self.grew |= !std::mem::replace(&mut self.variables[variable.index as usize], true);
+            }
+            Statement::Barrier => self.partial_barrier |= partial,
+            Statement::If { then, otherwise, .. } => {
+                return self.block(then, partial || varies).max(self.block(otherwise, partial || varies));
+            }
+            Statement::Loop { body } => {
+                let mut parted = self.block(body, partial);
+                if parted != Parted::Never && !partial {
+                    // Later rounds run without the threads that have left.
+                    parted = self.block(body, true);
+                }
+                return if parted == Parted::ForGood { parted } else { Parted::Never };
+            }
+            Statement::Break | Statement::Continue if partial => return Parted::UntilLoopEnds,
+            Statement::Return if partial => return Parted::ForGood,
+            _ => {}
+        }
+        for result in statement.results() {
+            self.registers[result.index as usize] |= varies;
+        }
+        Parted::Never
+    }
+}

@@ -1,0 +1,58 @@
+//! The packed intrinsics as shifts, masks and multiplications.
+
+use std::collections::BTreeMap;
+
+use crate::ir::{Op, Type};
+use crate::passes::term::Term;
+
+pub(super) fn permute<'a>(low: Term<'a>, high: Term<'a>, selector: Term<'a>) -> Term<'a> {
+    let Some(constant) = selector.constant() else {
+        return (0..4).fold(low.like(0), |word, byte| {
+            let nibble = selector >> (4 * byte);
+            let source = low.unless((nibble & 4).ne(0), high);
+            word | ((source >> (nibble << 3)) & 0xff) << (8 * byte)
+        });
+    };
+    // Bytes that move the same distance from the same word move together.
+    let mut masks = BTreeMap::<_, i128>::new();
+    for byte in 0..4 {
+        let nibble = constant.integer() >> (4 * byte);
+        let source = if nibble & 4 == 0 { low } else { high };
+        *masks.entry((source.value, 8 * (byte - (nibble & 3)))).or_default() |= 0xff << (8 * byte);
+    }
+    masks.into_iter().fold(low.like(0), |word, ((source, distance), mask)| {
+        let moved = |bits: Term<'a>| if distance < 0 { bits >> -distance } else { bits << distance };
+        let bytes = moved(low.editor.term(source));
+        let shift_suffices = moved(low.like(-1)).value == low.like(mask).value;
+        word | if shift_suffices { bytes } else { bytes & mask }
+    })
+}
+
+pub(super) fn funnel_shift<'a>(low: Term<'a>, high: Term<'a>, count: Term<'a>) -> Term<'a> {
+    // Two steps, because a count of 0 must move `high` a whole 32 bits.
+    (low >> count) | ((high << 1) << !count)
+}
+
+pub(super) fn dot<'a>(op: Op, a: Term<'a>, b: Term<'a>, c: Term<'a>) -> Term<'a> {
+    let (width, first_byte) = match op {
+        Op::Dot4 => (8, 0),
+        Op::Dot2Low => (16, 0),
+        _ => (16, 2),
+    };
+    (0..32 / width).fold(c, |sum, lane| {
+        sum + a.field(width * lane, width).bitcast(c.ty()) * b.field(8 * (first_byte + lane), 8).bitcast(c.ty())
+    })
+}
+
+pub(super) fn pairwise<'a>(op: Op, a: Term<'a>, b: Term<'a>) -> Term<'a> {
+    let pick = if op == Op::PairMin { Op::Min } else { Op::Max };
+    // Comparing whole words orders their upper halves.
+    let high = a.binary(pick, b) & 0xffff_0000;
+    let low = a.field(0, 16).binary(pick, b.field(0, 16));
+    high | if a.ty().is_signed() { low & 0xffff } else { low }
+}
+
+pub(super) fn pack_u8(parts: [Term; 4]) -> Term {
+    let [a, b, c, d] = parts.map(|part| part.max(0).min(255).bitcast(Type::U32));
+    a | b << 8 | c << 16 | d << 24
+}

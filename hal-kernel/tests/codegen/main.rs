@@ -1,0 +1,4 @@
+//! The IR's builder, passes and emitters.
+
+mod samples;
+mod validators;
