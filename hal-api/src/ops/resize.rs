@@ -171,7 +171,13 @@ impl Scale {
     /// The input index for each output index.
     pub fn nearest(&self) -> impl ExactSizeIterator<Item = u32> + use<> {
         let scale = *self;
-        (0..self.dst_len).map(move |index| ((f64::from(index) * scale.step) as u32).min(scale.src_len - 1))
+        (0..self.dst_len).map(move |index| scale.nearest_at(index))
+    }
+
+    /// The input index for one output index.
+    #[inline]
+    pub fn nearest_at(&self, index: u32) -> u32 {
+        ((f64::from(index) * self.step) as u32).min(self.src_len - 1)
     }
 
     /// The two inputs for each output index.

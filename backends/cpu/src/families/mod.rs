@@ -1,0 +1,34 @@
+//! The ways in which operators walk their tensors. A family owns strides, borders, scratch and threads, and leaves to
+//! each member only its arithmetic on slices.
+
+pub(crate) mod arithmetic;
+pub(crate) mod per_pixel;
+pub(crate) mod sampling;
+pub(crate) mod separable;
+pub(crate) mod sheets;
+
+/// The most inputs that any operator has.
+pub(crate) const MAX_INPUTS: usize = 3;
+
+/// The address of element 0 of each operand of one call. An absent input is null.
+///
+/// Holding one is the proof that the operands lie as the prepared request described them, that the inputs do not
+/// change, and that nothing else uses the output.
+pub(crate) struct Origins {
+    inputs: [*mut u8; MAX_INPUTS],
+    output: *mut u8,
+}
+
+// SAFETY: threads share the inputs, and each family gives them disjoint parts of the output.
+unsafe impl Sync for Origins {}
+
+impl Origins {
+    /// # Safety
+    /// What the type promises must hold while the result lives, for each [`Kernel`] that is given it.
+    pub(crate) unsafe fn new(inputs: [*mut u8; MAX_INPUTS], output: *mut u8) -> Self {
+        Self { inputs, output }
+    }
+}
+
+/// An operator prepared for one request.
+pub(crate) type Kernel = Box<dyn Fn(&Origins) + Send + Sync>;

@@ -1,0 +1,180 @@
+use std::iter::repeat_n;
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+use fearless_simd::prelude::*;
+use umat_hal_api::ops::resize::{Method, Params, Scale, Taps};
+use umat_hal_api::spec::Request;
+use umat_hal_api::{DType, Error, Result};
+
+use crate::cast::Saturate;
+use crate::families::Kernel;
+use crate::families::sampling::{self, Blend};
+use crate::families::sheets::Sheets;
+use crate::simd::{Level, block_starts, load, store, vectorised};
+
+pub(super) fn prepare(level: Level, request: &Request<'_>) -> Result<Kernel> {
+    let (Params { method, x, y, .. }, sheets) = (Params::new(request)?, Sheets::new(request)?);
+    let (channels, columns) = (sheets.channels(), x.linear().map(|taps| taps.indices));
+    let element_taps = x.linear().flat_map(|taps| repeat_n(taps, channels));
+    Ok(match (method, request.input(0)?.dtype()) {
+        (Method::Nearest, _) => sampling::pick(level, sheets, x.nearest(), move |row| y.nearest_at(row)),
+        (Method::Linear, DType::U8) => {
+            let weights = element_taps.flat_map(|taps| taps.fixed_weights()).collect();
+            sampling::blend(level, sheets, columns, FixedLinear { level, weights, y })
+        }
+        (Method::Linear, DType::U16) => {
+            sampling::blend(level, sheets, columns, FloatLinear::<u16>::new(level, element_taps, y))
+        }
+        (Method::Linear, DType::F32) => {
+            sampling::blend(level, sheets, columns, FloatLinear::<f32>::new(level, element_taps, y))
+        }
+        (Method::Halve { always_to_even }, dtype) => {
+            let rounded_up = if always_to_even { 0 } else { element_taps.take_while(is_whole).count() };
+            match dtype {
+                DType::U8 => {
+                    sampling::blend(level, sheets, columns, Halve::<u8> { level, rounded_up, y, element: PhantomData })
+                }
+                _ => {
+                    sampling::blend(level, sheets, columns, Halve::<u16> { level, rounded_up, y, element: PhantomData })
+                }
+            }
+        }
+        (method, dtype) => return Err(Error::unsupported(format!("the CPU backend lacks {method:?} for {dtype}"))),
+    })
+}
+
+struct FixedLinear {
+    level: Level,
+    /// Two for each element of an output row.
+    weights: Vec<i16>,
+    y: Scale,
+}
+
+impl Blend<2> for FixedLinear {
+    type Element = u8;
+    type Sum = i16;
+
+    fn rows(&self, y: u32) -> [u32; 2] {
+        let taps = self.y.linear_at(y);
+        // At odd whole ratios the second row has no weight, and need not be read.
+        if taps.fraction == 0.0 { [taps.indices[0]; 2] } else { taps.indices }
+    }
+
+    fn horizontal(&self, taps: &[[u8; 2]], sums: &mut [i16]) {
+        #[inline(always)]
+        fn pass<S: Simd>(simd: S, taps: &[u8], weights: &[i16], sums: &mut [i16]) {
+            let lanes = S::i16s::LEN;
+            for at in block_starts(sums.len(), lanes) {
+                let (low, high) = load::<S, S::u8s>(simd, taps, 2 * at).widen();
+                let low = load::<S, S::i16s>(simd, weights, 2 * at).pairwise_dot_product(low.bitcast::<S::i16s>());
+                let high =
+                    load::<S, S::i16s>(simd, weights, 2 * at + lanes).pairwise_dot_product(high.bitcast::<S::i16s>());
+                store((low >> 4).saturating_narrow(high >> 4), sums, at);
+            }
+        }
+        vectorised!(self.level, simd => pass(simd, taps.as_flattened(), &self.weights, sums))
+    }
+
+    fn vertical(&self, y: u32, [upper, lower]: [&[i16]; 2], target: &mut [u8]) {
+        let weights = self.y.linear_at(y).fixed_weights();
+        vectorised!(self.level, _ => {
+            let [b0, b1] = weights;
+            let share = |weight: i16, sum: i16| ((i32::from(weight) * i32::from(sum)) >> 16) as i16;
+            for ((target, &upper), &lower) in target.iter_mut().zip(upper).zip(lower) {
+                *target = (share(b0, upper).wrapping_add(share(b1, lower)).wrapping_add(2) >> 2) as u8;
+            }
+        })
+    }
+}
+
+struct FloatLinear<T> {
+    level: Level,
+    /// For each element of an output row.
+    weights: Vec<[f32; 2]>,
+    y: Scale,
+    element: PhantomData<fn(T)>,
+}
+
+impl<T> FloatLinear<T> {
+    fn new(level: Level, element_taps: impl Iterator<Item = Taps>, y: Scale) -> Self {
+        Self { level, weights: element_taps.map(|taps| taps.weights()).collect(), y, element: PhantomData }
+    }
+}
+
+impl<T: Pod + Into<f32>> Blend<2> for FloatLinear<T>
+where
+    f32: Saturate<T>,
+{
+    type Element = T;
+    type Sum = f32;
+
+    fn rows(&self, y: u32) -> [u32; 2] {
+        self.y.linear_at(y).indices
+    }
+
+    fn horizontal(&self, taps: &[[T; 2]], sums: &mut [f32]) {
+        vectorised!(self.level, _ => for ((sum, &[p0, p1]), &[a0, a1]) in sums.iter_mut().zip(taps).zip(&self.weights) {
+            *sum = p0.into() * a0 + p1.into() * a1;
+        })
+    }
+
+    fn vertical(&self, y: u32, [upper, lower]: [&[f32]; 2], target: &mut [T]) {
+        let weights = self.y.linear_at(y).weights();
+        vectorised!(self.level, _ => {
+            let [b0, b1] = weights;
+            for ((target, upper), lower) in target.iter_mut().zip(upper).zip(lower) {
+                *target = (upper * b0 + lower * b1).saturate();
+            }
+        })
+    }
+}
+
+struct Halve<T> {
+    level: Level,
+    /// How many of a row's elements round halves up. The others round them to even.
+    rounded_up: usize,
+    y: Scale,
+    element: PhantomData<fn(T)>,
+}
+
+/// Whether the edge leaves both taps.
+fn is_whole(taps: &Taps) -> bool {
+    taps.indices[0] != taps.indices[1]
+}
+
+macro_rules! halves {
+    ($($element:ty => $sum:ty),*) => {$(
+        impl Blend<2> for Halve<$element> {
+            type Element = $element;
+            type Sum = $sum;
+
+            fn rows(&self, y: u32) -> [u32; 2] {
+                self.y.linear_at(y).indices
+            }
+
+            fn horizontal(&self, taps: &[[$element; 2]], sums: &mut [$sum]) {
+                // Reading a pair as one wide lane spares the shuffles that would separate it.
+                let pairs: &[$sum] = bytemuck::cast_slice(taps);
+                vectorised!(self.level, _ => for (sum, &pair) in sums.iter_mut().zip(pairs) {
+                    *sum = (pair >> <$element>::BITS) + <$sum>::from(pair as $element);
+                })
+            }
+
+            fn vertical(&self, y: u32, [upper, lower]: [&[$sum]; 2], target: &mut [$element]) {
+                let split = if is_whole(&self.y.linear_at(y)) { self.rounded_up } else { 0 };
+                for (part, up) in [(0..split, 1), (split..target.len(), 0)] {
+                    let (upper, lower, target) = (&upper[part.clone()], &lower[part.clone()], &mut target[part]);
+                    vectorised!(self.level, _ => {
+                        let up: $sum = up;
+                        for ((target, &upper), &lower) in target.iter_mut().zip(upper).zip(lower) {
+                            let sum = upper.wrapping_add(lower);
+                            *target = (sum.wrapping_add(1 + ((sum >> 2 | up) & 1)) >> 2) as $element;
+                        }
+                    })
+                }
+            }
+        }
+    )*};
+}
+halves!(u8 => u16, u16 => u32);

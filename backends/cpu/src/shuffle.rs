@@ -1,0 +1,95 @@
+//! Rearranging the bytes of a row by a fixed map, a vector at a time.
+
+use fearless_simd::prelude::*;
+
+use crate::simd::{Level, MAX_VECTOR_BYTES, load, store, vector_bytes, vectorised};
+
+/// Picks any bytes of a row. Each step loads one vector and makes as much of the output as that holds; the next step
+/// overwrites the rest of its store.
+pub(crate) struct Gather {
+    level: Level,
+    /// Where each step loads and stores.
+    steps: Vec<(usize, usize)>,
+    /// A vector of lane numbers for each step.
+    lanes: Vec<u8>,
+}
+
+impl Gather {
+    /// Concatenates pieces of `piece_bytes` each. Speed comes from `starts` that are close together.
+    pub(crate) fn new(level: Level, piece_bytes: usize, starts: impl Iterator<Item = usize>) -> Self {
+        let width = vector_bytes(level);
+        let mut sources = starts.flat_map(|start| start..start + piece_bytes).peekable();
+        let mut gather = Self { level, steps: Vec::new(), lanes: Vec::new() };
+        let (mut done, mut step) = (0, Vec::with_capacity(width));
+        while let Some(&first) = sources.peek() {
+            let (mut low, mut high) = (first, first);
+            while let Some(source) =
+                sources.next_if(|&next| step.len() < width && high.max(next) - low.min(next) < width)
+            {
+                (low, high) = (low.min(source), high.max(source));
+                step.push(source);
+            }
+            gather.steps.push((low, done));
+            done += step.len();
+            gather.lanes.extend(step.drain(..).map(|source| (source - low) as u8));
+            gather.lanes.resize(gather.steps.len() * width, 0);
+        }
+        gather
+    }
+
+    pub(crate) fn apply(&self, source: &[u8], target: &mut [u8]) {
+        #[inline(always)]
+        fn apply<S: Simd>(simd: S, gather: &Gather, source: &[u8], target: &mut [u8]) {
+            for (&(from, to), lanes) in gather.steps.iter().zip(gather.lanes.chunks_exact(S::u8s::LEN)) {
+                store(load::<S, S::u8s>(simd, source, from).swizzle_dyn(S::u8s::from_slice(simd, lanes)), target, to);
+            }
+        }
+        vectorised!(self.level, simd => apply(simd, self, source, target))
+    }
+}
+
+/// Where one byte of an output pixel comes from.
+#[derive(Clone, Copy)]
+pub(crate) enum Byte {
+    OfPixel(usize),
+    Constant(u8),
+}
+
+/// Rearranges each pixel alike. Pixels are at most 16 bytes, the smallest vector.
+pub(crate) struct PixelShuffle {
+    level: Level,
+    lanes: [u8; MAX_VECTOR_BYTES],
+    constants: [u8; MAX_VECTOR_BYTES],
+    source_step: usize,
+    target_step: usize,
+}
+
+impl PixelShuffle {
+    pub(crate) fn new(level: Level, source_pixel_bytes: usize, target_pixel: &[Byte]) -> Self {
+        let pixels = vector_bytes(level) / source_pixel_bytes.max(target_pixel.len());
+        // A lane number out of range reads as zero.
+        let (mut lanes, mut constants) = ([u8::MAX; MAX_VECTOR_BYTES], [0; MAX_VECTOR_BYTES]);
+        let (source_step, target_step) = (pixels * source_pixel_bytes, pixels * target_pixel.len());
+        for lane in 0..target_step {
+            match target_pixel[lane % target_pixel.len()] {
+                Byte::OfPixel(byte) => lanes[lane] = (lane / target_pixel.len() * source_pixel_bytes + byte) as u8,
+                Byte::Constant(value) => constants[lane] = value,
+            }
+        }
+        Self { level, lanes, constants, source_step, target_step }
+    }
+
+    pub(crate) fn apply(&self, source: &[u8], target: &mut [u8]) {
+        #[inline(always)]
+        fn apply<S: Simd>(simd: S, shuffle: &PixelShuffle, source: &[u8], target: &mut [u8]) {
+            let (lanes, constants): (S::u8s, S::u8s) =
+                (load(simd, &shuffle.lanes, 0), load(simd, &shuffle.constants, 0));
+            let (mut from, mut to) = (0, 0);
+            while to < target.len() {
+                store(load::<S, S::u8s>(simd, source, from).swizzle_dyn_precise(lanes) | constants, target, to);
+                (from, to) = (from + shuffle.source_step, to + shuffle.target_step);
+            }
+        }
+        vectorised!(self.level, simd => apply(simd, self, source, target))
+    }
+}
