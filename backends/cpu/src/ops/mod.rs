@@ -5,6 +5,8 @@ mod convert_to;
 mod cvt_color;
 mod gaussian_blur;
 mod resize;
+#[cfg(test)]
+mod tests;
 
 use umat_hal_api::spec::{OperatorSpec, Request};
 use umat_hal_api::{Result, ops};

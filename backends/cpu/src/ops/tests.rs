@@ -1,0 +1,199 @@
+//! Every instruction set, on any strides, gives the bits that the best one gives on dense tensors. Those are held
+//! against OpenCV in `tests/opencv`.
+
+use fastrand::Rng;
+use umat_hal_api::ops::{Border, cvt_color::ColorCode};
+use umat_hal_api::spec::{Attributes, Request};
+use umat_hal_api::{DType, Layout, TensorDesc};
+
+use super::ALL;
+use crate::cast::cast;
+use crate::families::Origins;
+use crate::scratch::Scratch;
+use crate::simd::Level;
+
+const PIXEL_TYPES: [DType; 3] = [DType::U8, DType::U16, DType::F32];
+const UNTOUCHED: u8 = 0xa5;
+
+/// Elements in memory of their own, with untouched bytes in the gaps and at both ends.
+struct Tensor {
+    desc: TensorDesc,
+    memory: Scratch,
+    len: usize,
+}
+
+impl Tensor {
+    fn new(desc: TensorDesc, elements: &[u8]) -> Self {
+        let mut tensor = Self { desc, memory: Scratch::default(), len: desc.span().end as usize + 128 };
+        let (offsets, size) = (tensor.offsets(), desc.dtype().size());
+        let memory = tensor.memory.take(tensor.len);
+        memory.fill(UNTOUCHED);
+        for (offset, element) in offsets.into_iter().zip(elements.chunks(size)) {
+            memory[offset..][..size].copy_from_slice(element);
+        }
+        tensor
+    }
+
+    fn offsets(&self) -> Vec<usize> {
+        self.desc.axes().fold(vec![self.desc.offset() as usize], |outer, axis| {
+            let line =
+                |start: usize| (0..axis.size as i64).map(move |index| (start as i64 + index * axis.stride) as usize);
+            outer.into_iter().flat_map(line).collect()
+        })
+    }
+
+    fn origin(&mut self) -> *mut u8 {
+        self.memory.take::<u8>(self.len).as_mut_ptr().wrapping_add(self.desc.offset() as usize)
+    }
+
+    fn into_elements(mut self) -> Vec<u8> {
+        let (offsets, size, mut elements) = (self.offsets(), self.desc.dtype().size(), Vec::new());
+        let memory = self.memory.take(self.len);
+        for offset in offsets {
+            elements.extend_from_slice(&memory[offset..][..size]);
+            memory[offset..][..size].fill(UNTOUCHED);
+        }
+        assert!(memory.iter().all(|&byte| byte == UNTOUCHED), "a write outside {:?}", self.desc);
+        elements
+    }
+}
+
+/// The same shape at an odd offset, with axes that may be reordered, padded, stepped or reversed.
+fn scattered(rng: &mut Rng, desc: &TensorDesc) -> TensorDesc {
+    let (size, mut order) = (desc.dtype().size() as i64, (0..desc.rank()).rev().collect::<Vec<_>>());
+    if rng.u8(..3) == 0 {
+        rng.shuffle(&mut order);
+    }
+    let (mut strides, mut step, mut offset) = (vec![0; desc.rank()], size, size * rng.i64(64..70));
+    for axis in order {
+        let len = desc.shape()[axis] as i64;
+        step += if rng.u8(..4) == 0 { size * rng.i64(1..3) } else { 0 };
+        strides[axis] = if rng.u8(..5) == 0 { -step } else { step };
+        offset += if strides[axis] < 0 { step * (len - 1) } else { 0 };
+        step *= len;
+    }
+    TensorDesc::strided(desc.dtype(), desc.layout(), desc.shape(), &strides, offset as u64).unwrap()
+}
+
+/// Values over the whole range of an integer type, with both of its ends.
+fn noise(rng: &mut Rng, desc: &TensorDesc) -> Vec<u8> {
+    let reach = if desc.dtype().is_float() { 300.0 } else { 1.1 * 256f64.powi(desc.dtype().size() as i32) };
+    let values: Vec<_> = (0..desc.elements()).map(|_| (1.5 * rng.f64() - 0.5) * reach).collect();
+    let mut elements = Scratch::default();
+    let elements = elements.take(desc.dense_bytes() as usize);
+    cast(Level::new(), DType::F64, bytemuck::cast_slice(&values), desc.dtype(), elements);
+    elements.to_vec()
+}
+
+fn levels() -> Vec<Level> {
+    let best = Level::new();
+    #[cfg(target_arch = "x86_64")]
+    let lower = [best.as_avx2().map(fearless_simd::Simd::level), best.as_sse2().map(fearless_simd::Simd::level)];
+    #[cfg(not(target_arch = "x86_64"))]
+    let lower = [None];
+    [best].into_iter().chain(lower.into_iter().flatten()).collect()
+}
+
+fn check(rng: &mut Rng, name: &str, settings: &[(&str, String)], inputs: &[Option<TensorDesc>]) {
+    let (spec, prepare) = ALL.iter().find(|(spec, _)| spec.short_name() == name).unwrap();
+    let mut attributes = Attributes::new(spec);
+    for (name, text) in settings {
+        attributes.parse(name, text).unwrap();
+    }
+    let output = spec.infer(&attributes, inputs).unwrap()[0];
+    let values: Vec<_> = inputs.iter().map(|input| input.map_or(Vec::new(), |input| noise(rng, &input))).collect();
+    let before = noise(rng, &output);
+    let run = |level, inputs: &[Option<TensorDesc>], output| {
+        let kernel = prepare(level, &Request::new(&attributes, inputs, &[output])).unwrap();
+        let mut sources: Vec<_> =
+            inputs.iter().zip(&values).map(|(&desc, values)| Some(Tensor::new(desc?, values))).collect();
+        let mut target = Tensor::new(output, &before);
+        let origins = std::array::from_fn(|index| {
+            sources.get_mut(index).and_then(Option::as_mut).map_or(std::ptr::null_mut(), Tensor::origin)
+        });
+        // SAFETY: each tensor owns the memory that its description reaches.
+        kernel(&unsafe { Origins::new(origins, target.origin()) });
+        target.into_elements()
+    };
+    let expected = run(Level::new(), inputs, output);
+    for level in levels() {
+        let inputs: Vec<_> = inputs.iter().map(|input| input.map(|input| scattered(rng, &input))).collect();
+        let output = scattered(rng, &output);
+        assert!(
+            run(level, &inputs, output) == expected,
+            "{name} {attributes:?} at {level:?}: {inputs:?} to {output:?}"
+        );
+    }
+}
+
+/// Calls `case` on images of these types and channel counts. Some images are large enough for threads.
+fn for_images(dtypes: &[DType], channels: &[u64], case: impl Fn(&mut Rng, TensorDesc)) {
+    let mut rng = Rng::with_seed(2);
+    for index in 0..150 {
+        let (dtype, channels) = (dtypes[index % dtypes.len()], *rng.choice(channels).unwrap());
+        let [rows, columns] = if index % 25 == 0 { [150, 301] } else { [rng.u64(1..12), rng.u64(1..150)] };
+        let desc = match rng.u8(..4) {
+            0 => TensorDesc::dense(dtype, Layout::HWC, &[rows, columns, channels]),
+            1 => TensorDesc::dense(dtype, Layout::CHW, &[channels, rows, columns]),
+            2 => TensorDesc::dense(dtype, Layout::NHWC, &[2, rows, columns, channels]),
+            _ => TensorDesc::dense(dtype, Layout::NCHW, &[2, channels, rows, columns]),
+        };
+        case(&mut rng, desc.unwrap());
+    }
+}
+
+fn any(rng: &mut Rng, choices: &[impl ToString]) -> String {
+    rng.choice(choices).unwrap().to_string()
+}
+
+#[test]
+fn add() {
+    for_images(DType::ALL, &[1, 2, 3, 4], |rng, src| {
+        let like = |dtype| TensorDesc::dense(dtype, src.layout(), src.shape()).unwrap();
+        let other = rng.bool().then(|| like(*rng.choice(DType::ALL).unwrap()));
+        let mut settings = vec![("dtype", any(rng, DType::ALL))];
+        settings.extend(other.is_none().then(|| ("scalar", any(rng, &["7", "-0.5", "1/-200/30/4"]))));
+        let mask = rng.bool().then(|| like(DType::U8));
+        check(rng, "add", &settings, &[Some(src), other, mask]);
+    });
+}
+
+#[test]
+fn convert_to() {
+    for_images(DType::ALL, &[1, 3, 70], |rng, src| {
+        let settings = [("dtype", any(rng, DType::ALL)), ("alpha", any(rng, &[1.0, -0.37]))];
+        check(rng, "convert_to", &settings, &[Some(src)]);
+    });
+}
+
+#[test]
+fn cvt_color() {
+    for_images(&PIXEL_TYPES, &[1, 3, 3, 4, 4], |rng, src| {
+        let from_gray = src.image().unwrap().channels.size == 1;
+        let codes = ColorCode::ALL.iter().filter(|code| code.to_string().starts_with("gray") == from_gray);
+        let code = any(rng, &codes.collect::<Vec<_>>());
+        check(rng, "cvt_color", &[("code", code)], &[Some(src)]);
+    });
+}
+
+#[test]
+fn gaussian_blur() {
+    for_images(&PIXEL_TYPES, &[1, 2, 3, 4, 5], |rng, src| {
+        let ksize = any(rng, &["1", "3", "5", "7x1", "1x9", "11", "5x35"]);
+        let settings = [("ksize", ksize), ("border", any(rng, Border::ALL))];
+        check(rng, "gaussian_blur", &settings, &[Some(src)]);
+    });
+}
+
+#[test]
+fn resize() {
+    for_images(&PIXEL_TYPES, &[1, 2, 3, 4, 5], |rng, src| {
+        let image = src.image().unwrap();
+        let size = match rng.u8(..4) {
+            0 if image.rows.size > 1 && image.columns.size > 1 => ("fx", "0.5".into()),
+            _ => ("size", format!("{}x{}", rng.u32(1..200), rng.u64(1..=2 * image.rows.size))),
+        };
+        let interpolation = any(rng, &["nearest", "linear", "linear"]);
+        check(rng, "resize", &[size, ("interpolation", interpolation)], &[Some(src)]);
+    });
+}
