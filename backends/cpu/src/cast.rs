@@ -33,7 +33,15 @@ macro_rules! saturate {
 saturate!([u8, i8, u16, i16, i32, f32, f64] => [f32, f64], |x, T| x as T);
 saturate!([u8, i8, u16, i16, i32] => [u8, i8, u16, i16, i32], |x, T| (x as i32).clamp(T::MIN as i32, T::MAX as i32) as T);
 // `as` means the same after rounding, but does not vectorise on x86.
-saturate!([f32, f64] => [u8, i8, u16, i16, i32], |x, T| {
+saturate!([f32, f64] => [u8, i8, u16, i16], |x, T| {
+    let (low, high): (Self, Self) = (T::MIN as Self, T::MAX as Self);
+    let x = if low < 0.0 && x.is_nan() { 0.0 } else { x };
+    let raised = if x > low { x } else { low };
+    // At this size a float has no fraction, so the sum rounds, and its low bits are the integer.
+    let shift = (3u64 << (Self::MANTISSA_DIGITS - 2)) as Self;
+    ((if raised < high { raised } else { high }) + shift).to_bits() as T
+});
+saturate!([f32, f64] => [i32], |x, T| {
     let rounded = x.round_ties_even();
     let (low, high): (Self, Self) = (T::MIN as Self, T::MAX as Self);
     let raised = if rounded.is_nan() { 0.0 } else if rounded > low { rounded } else { low };
@@ -58,6 +66,14 @@ macro_rules! with_type {
     };
 }
 pub(crate) use with_type;
+
+/// [`with_type`] for u8, u16 and f32, the types of most images.
+macro_rules! with_pixel_type {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        $crate::cast::with_type!($dtype, $T => $body, U8 u8, U16 u16, F32 f32)
+    };
+}
+pub(crate) use with_pixel_type;
 
 /// Converts the elements of `source` into `target`. f16 goes through f32.
 pub(crate) fn cast(level: Level, from: DType, source: &[u8], to: DType, target: &mut [u8]) {

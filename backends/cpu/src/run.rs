@@ -37,6 +37,18 @@ impl Run {
     /// # Safety
     /// The runs have one shape and do not overlap; `self` is readable and `to` is writable.
     unsafe fn copy_to(&self, to: &Self) {
+        if (self.element_size, self.channel_stride, self.pixel_stride) == (1, 0, 1)
+            && self.channels <= 4
+            && to.is_slice()
+        {
+            // SAFETY: the caller lends both runs, and each is a slice of this length.
+            return unsafe {
+                repeat_bytes(
+                    slice::from_raw_parts(self.start, self.pixels),
+                    slice::from_raw_parts_mut(to.start, to.packed_bytes()),
+                )
+            };
+        }
         let whole_pixels = self.has_packed_pixels() && to.has_packed_pixels();
         let (passes, bytes) =
             if whole_pixels { (1, self.channels * self.element_size) } else { (self.channels, self.element_size) };
@@ -90,6 +102,22 @@ impl Run {
             self.packed_at(staged.as_mut_ptr()).copy_to(self);
         }
     }
+}
+
+/// Stretches a mask over 1 to 4 channels.
+fn repeat_bytes(source: &[u8], target: &mut [u8]) {
+    fn repeat<const CHANNELS: usize>(source: &[u8], target: &mut [u8]) {
+        for (target, source) in target.chunks_mut(8 * CHANNELS).zip(source.chunks(8)) {
+            match source.first_chunk::<8>() {
+                // Masks are mostly flat.
+                Some(&bytes) if bytes == [bytes[0]; 8] => target[..8 * CHANNELS].fill(bytes[0]),
+                _ => {
+                    target.as_chunks_mut().0.iter_mut().zip(source).for_each(|(pixel, &byte)| *pixel = [byte; CHANNELS])
+                }
+            }
+        }
+    }
+    [repeat::<1>, repeat::<2>, repeat::<3>, repeat::<4>][target.len() / source.len() - 1](source, target)
 }
 
 /// Holds one input run at a time as a packed slice.

@@ -84,10 +84,10 @@ impl PixelShuffle {
         fn apply<S: Simd>(simd: S, shuffle: &PixelShuffle, source: &[u8], target: &mut [u8]) {
             let (lanes, constants): (S::u8s, S::u8s) =
                 (load(simd, &shuffle.lanes, 0), load(simd, &shuffle.constants, 0));
-            let (mut from, mut to) = (0, 0);
+            let (mut from, mut to, steps) = (0, 0, (shuffle.source_step, shuffle.target_step));
             while to < target.len() {
                 store(load::<S, S::u8s>(simd, source, from).swizzle_dyn_precise(lanes) | constants, target, to);
-                (from, to) = (from + shuffle.source_step, to + shuffle.target_step);
+                (from, to) = (from + steps.0, to + steps.1);
             }
         }
         vectorised!(self.level, simd => apply(simd, self, source, target))

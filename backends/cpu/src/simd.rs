@@ -45,31 +45,71 @@ pub(crate) fn block_starts(len: usize, block: usize) -> impl Iterator<Item = usi
     (0..len.div_ceil(block)).map(move |index| (index * block).min(last))
 }
 
-/// The vector at `at`, with zeros for lanes past the end.
+/// Whether `len` elements at `at` lie in a slice. In a loop, it costs one comparison.
 #[inline(always)]
-pub(crate) fn load<S: Simd, V: SimdBase<S>>(simd: S, from: &[V::Element], at: usize) -> V {
-    match from.get(at..at.wrapping_add(V::LEN)) {
-        Some(whole) => V::from_slice(simd, whole),
-        None => {
-            let mut padded = V::splat(simd, V::Element::default());
-            copy_what_fits(from.get(at..).unwrap_or_default(), padded.as_mut_slice());
-            padded
+fn fits<T>(slice: &[T], at: usize, len: usize) -> bool {
+    at < slice.len().saturating_sub(len - 1)
+}
+
+/// The `N` vectors at `at`, with zeros for lanes past the end.
+#[inline(always)]
+pub(crate) fn load_block<S: Simd, V: SimdBase<S>, const N: usize>(simd: S, from: &[V::Element], at: usize) -> [V; N] {
+    let mut vectors = [V::splat(simd, V::Element::default()); N];
+    if fits(from, at, N * V::LEN) {
+        // SAFETY: just checked.
+        let whole = unsafe { from.get_unchecked(at..at.wrapping_add(N * V::LEN)) };
+        for (index, vector) in vectors.iter_mut().enumerate() {
+            *vector = V::from_slice(simd, &whole[index * V::LEN..][..V::LEN]);
+        }
+    } else {
+        for (index, vector) in vectors.iter_mut().enumerate() {
+            // Filling a copy lets `vectors` stay in registers.
+            let mut padded = *vector;
+            read_what_fits(from, at + index * V::LEN, padded.as_mut_slice());
+            *vector = padded;
+        }
+    }
+    vectors
+}
+
+/// Stores `vectors` at `at`, dropping lanes past the end.
+#[inline(always)]
+pub(crate) fn store_block<S: Simd, V: SimdBase<S>, const N: usize>(vectors: [V; N], to: &mut [V::Element], at: usize) {
+    if fits(to, at, N * V::LEN) {
+        // SAFETY: just checked.
+        let whole = unsafe { to.get_unchecked_mut(at..at.wrapping_add(N * V::LEN)) };
+        for (index, vector) in vectors.iter().enumerate() {
+            vector.store_slice(&mut whole[index * V::LEN..][..V::LEN]);
+        }
+    } else {
+        for (index, vector) in vectors.iter().enumerate() {
+            write_what_fits(vector.to_array().as_ref(), to, at + index * V::LEN);
         }
     }
 }
 
-/// Stores `vector` at `at`, dropping lanes past the end.
+/// [`load_block`] for one vector.
+#[inline(always)]
+pub(crate) fn load<S: Simd, V: SimdBase<S>>(simd: S, from: &[V::Element], at: usize) -> V {
+    load_block::<S, V, 1>(simd, from, at)[0]
+}
+
+/// [`store_block`] for one vector.
 #[inline(always)]
 pub(crate) fn store<S: Simd, V: SimdBase<S>>(vector: V, to: &mut [V::Element], at: usize) {
-    match to.get_mut(at..at.wrapping_add(V::LEN)) {
-        Some(whole) => vector.store_slice(whole),
-        None => copy_what_fits(vector.to_array().as_ref(), to.get_mut(at..).unwrap_or_default()),
-    }
+    store_block([vector], to, at);
 }
 
 #[cold]
 #[inline(never)]
-fn copy_what_fits<T: Copy>(from: &[T], to: &mut [T]) {
-    let len = from.len().min(to.len());
-    to[..len].copy_from_slice(&from[..len]);
+fn read_what_fits<T: Copy>(from: &[T], at: usize, lanes: &mut [T]) {
+    write_what_fits(from.get(at..).unwrap_or_default(), lanes, 0);
+}
+
+#[cold]
+#[inline(never)]
+fn write_what_fits<T: Copy>(lanes: &[T], to: &mut [T], at: usize) {
+    let to = to.get_mut(at..).unwrap_or_default();
+    let len = lanes.len().min(to.len());
+    to[..len].copy_from_slice(&lanes[..len]);
 }

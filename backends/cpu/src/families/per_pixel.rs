@@ -9,8 +9,8 @@ use crate::run::{Reader, Run};
 use crate::scratch::Scratch;
 use crate::tasks;
 
-/// The elements of a block: enough to hide the cost of a call, and few enough for its temporaries to stay in cache.
-const BLOCK_ELEMENTS: usize = 4096;
+/// The length of a block: enough to hide the cost of a call, and short enough for its temporaries to stay in cache.
+const BLOCK_LEN: usize = 4096;
 
 /// An innermost axis up to this long is treated as channels, so that a block can span many of them.
 const SHORT_AXIS: usize = 64;
@@ -49,6 +49,8 @@ pub(crate) struct PerPixel {
     /// The axis that blocks are cut from.
     inner: SharedAxis,
     pixels: [Option<Pixel>; OUTPUT + 1],
+    /// A multiple of 64, which keeps every block as aligned as the first.
+    block_pixels: usize,
     keeps_output: bool,
 }
 
@@ -66,7 +68,7 @@ impl PerPixel {
         let pixels = std::array::from_fn(|index| {
             Some(Pixel { element_size: operands[index]?.dtype().size(), channels, channel_stride: strides[index] })
         });
-        Self::new(axes, pixels)
+        Self::new(axes, pixels, (BLOCK_LEN / channels) & !63)
     }
 
     /// Two images of one size, each with its own channels. Blocks hold whole, interleaved pixels.
@@ -85,13 +87,13 @@ impl PerPixel {
         };
         let mut pixels = [None; OUTPUT + 1];
         (pixels[0], pixels[OUTPUT]) = (Some(pixel(input, source)), Some(pixel(output, target)));
-        Ok(Self::new(axes, pixels))
+        Ok(Self::new(axes, pixels, BLOCK_LEN))
     }
 
-    fn new(mut outer: Vec<SharedAxis>, pixels: [Option<Pixel>; OUTPUT + 1]) -> Self {
+    fn new(mut outer: Vec<SharedAxis>, pixels: [Option<Pixel>; OUTPUT + 1], block_pixels: usize) -> Self {
         let inner = outer.pop().unwrap_or(UNIT_AXIS);
         outer.reverse();
-        Self { outer, inner, pixels, keeps_output: false }
+        Self { outer, inner, pixels, block_pixels, keeps_output: false }
     }
 
     /// Says whether a block's output starts with the tensor's present values, for a member that writes only some.
@@ -105,12 +107,10 @@ impl PerPixel {
     }
 
     pub(super) fn run(&self, origins: &Origins, body: &(dyn Fn(Block<'_>) + Sync)) {
-        let present = || self.pixels.iter().flatten();
-        // A multiple of 64 pixels keeps every block as aligned as the first.
-        let block_pixels = (BLOCK_ELEMENTS / present().map(|pixel| pixel.channels).fold(1, usize::max)) & !63;
+        let block_pixels = self.block_pixels;
         let blocks_per_line = self.inner.size.div_ceil(block_pixels);
         let blocks = blocks_per_line * self.outer.iter().map(|axis| axis.size).product::<usize>();
-        let pixel_bytes: usize = present().map(|pixel| pixel.channels * pixel.element_size).sum();
+        let pixel_bytes: usize = self.pixels.iter().flatten().map(|pixel| pixel.channels * pixel.element_size).sum();
         tasks::split(blocks, block_pixels.min(self.inner.size) * pixel_bytes, &|blocks| {
             let mut readers: [Reader; MAX_INPUTS] = Default::default();
             let (mut staging, mut scratch) = Default::default();

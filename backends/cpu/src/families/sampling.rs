@@ -1,6 +1,6 @@
 //! Operators whose output columns come from fixed input columns, and whose rows from fixed input rows.
 
-use bytemuck::{Pod, cast_slice_mut};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::Kernel;
 use super::sheets::Sheets;
@@ -38,29 +38,48 @@ pub(crate) trait Blend<const TAPS: usize>: Send + Sync + 'static {
     /// The input rows for output row `y`. They lie within `TAPS` consecutive rows.
     fn rows(&self, y: u32) -> [u32; TAPS];
 
-    /// Makes a row of sums from each one's taps.
-    fn horizontal(&self, taps: &[[Self::Element; TAPS]], sums: &mut [Self::Sum]);
+    /// Makes a row of sums from an input row.
+    fn horizontal(&self, source: &[Self::Element], scratch: &mut Scratch, sums: &mut [Self::Sum]);
 
     /// Makes output row `y` from the sums of its input rows.
     fn vertical(&self, y: u32, rows: [&[Self::Sum]; TAPS], target: &mut [Self::Element]);
 }
 
-/// Blends each output pixel from the input pixels in its `columns`.
-pub(crate) fn blend<const TAPS: usize, B: Blend<TAPS>>(
-    level: Level,
-    sheets: Sheets,
-    columns: impl Iterator<Item = [u32; TAPS]>,
-    blend: B,
-) -> Kernel {
-    let (channels, size, len) = (sheets.channels(), size_of::<B::Element>(), sheets.target_row_elements());
-    let starts = columns
-        .flat_map(|taps| (0..channels).flat_map(move |channel| taps.map(|x| (x as usize * channels + channel) * size)));
-    let gather = Gather::new(level, size, starts);
+/// Lines up the `TAPS` inputs of each element of an output row, so that plain vector arithmetic can blend them.
+pub(crate) struct TapGather<const TAPS: usize> {
+    /// Absent if the row already is its taps in order.
+    gather: Option<Gather>,
+    len: usize,
+}
+
+impl<const TAPS: usize> TapGather<TAPS> {
+    pub(crate) fn new(level: Level, sheets: &Sheets, columns: impl Iterator<Item = [u32; TAPS]>) -> Self {
+        let (channels, len, columns) = (sheets.channels(), sheets.target_row_elements(), columns.collect::<Vec<_>>());
+        let size = sheets.pixel_bytes() / channels;
+        let starts = columns.iter().flat_map(|taps| {
+            (0..channels).flat_map(move |channel| taps.map(|x| (x as usize * channels + channel) * size))
+        });
+        let in_order = starts.clone().eq((0..len * TAPS).map(|index| index * size));
+        Self { gather: (!in_order).then(|| Gather::new(level, size, starts)), len }
+    }
+
+    pub(crate) fn apply<'a, T: Pod>(&self, source: &'a [T], scratch: &'a mut Scratch) -> &'a [[T; TAPS]] {
+        let taps = self.gather.as_ref().map_or(source, |gather| {
+            // The slack lets the last stores be whole vectors.
+            let taps = scratch.take(self.len * TAPS + MAX_VECTOR_BYTES);
+            gather.apply(cast_slice(source), cast_slice_mut(taps));
+            taps
+        });
+        &taps.as_chunks().0[..self.len]
+    }
+}
+
+/// The operator that computes each output row with `blend`.
+pub(crate) fn blend<const TAPS: usize, B: Blend<TAPS>>(sheets: Sheets, blend: B) -> Kernel {
+    let len = sheets.target_row_elements();
     Box::new(move |origins| {
         sheets.split(origins, 4 * TAPS, &|band| {
-            let (mut reader, mut gathered) = (Reader::default(), Scratch::default());
-            // The slack lets the gather's last stores be whole vectors.
-            let gathered = gathered.take::<B::Element>(len * TAPS + MAX_VECTOR_BYTES);
+            let (mut reader, mut scratch) = (Reader::default(), Scratch::default());
             // Input row `y` is kept in slot `y % TAPS`.
             let mut slots: [(Option<u32>, Scratch); TAPS] = std::array::from_fn(|_| Default::default());
             band.for_each(|row, target| {
@@ -73,8 +92,7 @@ pub(crate) fn blend<const TAPS: usize, B: Blend<TAPS>>(
                     if held.replace(y) != Some(y) {
                         // SAFETY: the reader is the task's own.
                         unsafe { row.read(y as usize, &mut reader) };
-                        gather.apply(reader.bytes(), cast_slice_mut(gathered));
-                        blend.horizontal(&gathered.as_chunks().0[..len], sums.take(len));
+                        blend.horizontal(cast_slice(reader.bytes()), &mut scratch, sums.take(len));
                     }
                 }
                 let sums = rows.map(|y| slots[y as usize % TAPS].1.get(len));

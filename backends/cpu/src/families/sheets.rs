@@ -11,6 +11,7 @@ use crate::scratch::Scratch;
 use crate::tasks;
 
 /// A call's images, cut into what is processed in one go: whole images, or single channels if they are planar or many.
+#[derive(Clone, Copy)]
 pub(crate) struct Sheets {
     pub(super) source: ImageAxes,
     pub(super) target: ImageAxes,

@@ -3,7 +3,7 @@ use umat_hal_api::ops::cvt_color::{Conversion, GRAY_FIXED_WEIGHTS, GRAY_SHIFT, G
 use umat_hal_api::spec::Request;
 use umat_hal_api::{Error, Result};
 
-use crate::cast::with_type;
+use crate::cast::with_pixel_type;
 use crate::families::Kernel;
 use crate::families::per_pixel::PerPixel;
 use crate::shuffle::{Byte, PixelShuffle};
@@ -43,7 +43,7 @@ impl Channel for f32 {
 pub(super) fn prepare(level: Level, request: &Request<'_>) -> Result<Kernel> {
     let (params, src) = (Params::new(request)?, request.input(0)?);
     let walk = PerPixel::pixels(src, &request.outputs[0])?;
-    with_type!(src.dtype(), T => kernel::<T>(level, &params, walk), U8 u8, U16 u16, F32 f32)
+    with_pixel_type!(src.dtype(), T => kernel::<T>(level, &params, walk))
 }
 
 fn kernel<T: Channel>(level: Level, params: &Params, walk: PerPixel) -> Result<Kernel> {

@@ -1,4 +1,5 @@
 use fearless_simd::prelude::*;
+use smallvec::SmallVec;
 use umat_hal_api::ops::gaussian_blur::{Gaussian, Params};
 use umat_hal_api::spec::Request;
 use umat_hal_api::{DType, Result};
@@ -6,7 +7,7 @@ use umat_hal_api::{DType, Result};
 use crate::families::Kernel;
 use crate::families::separable::{self, Separable};
 use crate::families::sheets::Sheets;
-use crate::simd::{Level, block_starts, load, store, vectorised};
+use crate::simd::{Level, block_starts, load_block, store_block, vectorised};
 
 pub(super) fn prepare(level: Level, request: &Request<'_>) -> Result<Kernel> {
     let (Params { x, y, border, .. }, sheets) = (Params::new(request)?, Sheets::new(request)?);
@@ -68,6 +69,9 @@ blurs! {
     f32, f32, f32s: float_vertical, float_horizontal;
 }
 
+/// The vectors of sums that a pass keeps in registers at once. They share the cost of finding each tap.
+const SUMS: usize = 4;
+
 /// The elements of the vectors that `V` widens to.
 type Wide<S, V> = <<V as SimdWiden<S>>::Widened as SimdBase<S>>::Element;
 
@@ -86,15 +90,22 @@ fn fixed_vertical<S: Simd, V: SimdIntWiden<S>>(
     sums: &mut [Wide<S, V>],
 ) {
     let centre = rows[weights.len() - 1];
-    for at in block_starts(sums.len(), V::LEN) {
-        let (low, high) = load::<S, V>(simd, centre, at).widen();
-        let (mut low, mut high) = (low * weights[0], high * weights[0]);
-        for (weight, above, below) in row_pairs(weights, rows) {
-            let pair = load::<S, V>(simd, above, at).widening_add(load::<S, V>(simd, below, at));
-            (low, high) = (low + pair.0 * weight, high + pair.1 * weight);
+    for at in block_starts(sums.len(), SUMS / 2 * V::LEN) {
+        let [first, second]: [V; 2] = load_block(simd, centre, at);
+        let (first, second) = (first.widen(), second.widen());
+        let mut totals = [first.0, first.1, second.0, second.1];
+        for total in &mut totals {
+            *total *= weights[0];
         }
-        store(low, sums, at);
-        store(high, sums, at + V::LEN / 2);
+        for (weight, above, below) in row_pairs(weights, rows) {
+            let (above, below): ([V; 2], [V; 2]) = (load_block(simd, above, at), load_block(simd, below, at));
+            for part in 0..2 {
+                let (low, high) = above[part].widening_add(below[part]);
+                totals[2 * part] += low * weight;
+                totals[2 * part + 1] += high * weight;
+            }
+        }
+        store_block(totals, sums, at);
     }
 }
 
@@ -110,43 +121,48 @@ fn fixed_horizontal<S: Simd, V: SimdIntWiden<S>>(
 ) {
     let (bits, halo) = (8 * size_of::<V::Element>() as u32, (weights.len() - 1) * channels);
     let half = V::Widened::splat(simd, true.into()) << (bits - 1);
-    for at in block_starts(target.len(), V::LEN) {
-        let centres = [at + halo, at + halo + V::LEN / 2];
-        let (mut wrapped, mut upper) = ([half; 2], [half; 2]);
-        for part in 0..2 {
-            let centre: V::Widened = load(simd, sums, centres[part]);
-            (wrapped[part], upper[part]) = (centre * weights[0], (centre >> bits) * weights[0]);
+    for at in block_starts(target.len(), SUMS / 2 * V::LEN) {
+        let mut wrapped: [V::Widened; SUMS] = load_block(simd, sums, at + halo);
+        let (mut upper, mut reach) = (wrapped, 0);
+        for part in 0..SUMS {
+            (wrapped[part], upper[part]) = (wrapped[part] * weights[0], (upper[part] >> bits) * weights[0]);
         }
-        let mut reach = 0;
         for &weight in &weights[1..] {
             reach += channels;
-            for part in 0..2 {
-                let left: V::Widened = load(simd, sums, centres[part] - reach);
-                let right: V::Widened = load(simd, sums, centres[part] + reach);
-                wrapped[part] += (left + right) * weight;
-                upper[part] += ((left >> bits) + (right >> bits)) * weight;
+            let left: [V::Widened; SUMS] = load_block(simd, sums, at + halo - reach);
+            let right: [V::Widened; SUMS] = load_block(simd, sums, at + halo + reach);
+            for part in 0..SUMS {
+                wrapped[part] += (left[part] + right[part]) * weight;
+                upper[part] += ((left[part] >> bits) + (right[part] >> bits)) * weight;
             }
         }
-        for part in 0..2 {
+        for part in 0..SUMS {
             let lower = wrapped[part] - (upper[part] << bits);
             upper[part] = (upper[part] + (lower >> bits) + half) >> bits;
         }
-        store(upper[0].saturating_narrow(upper[1]), target, at);
+        store_block([upper[0].saturating_narrow(upper[1]), upper[2].saturating_narrow(upper[3])], target, at);
     }
 }
 
 #[inline(always)]
 fn float_vertical<S: Simd, V: SimdBase<S, Element = f32>>(simd: S, weights: &[f32], rows: &[&[f32]], sums: &mut [f32]) {
     let centre = rows[weights.len() - 1];
-    for at in block_starts(sums.len(), V::LEN) {
-        let mut sum = load::<S, V>(simd, centre, at) * weights[0];
-        for (weight, above, below) in row_pairs(weights, rows) {
-            sum += (load::<S, V>(simd, above, at) + load::<S, V>(simd, below, at)) * weight;
+    for at in block_starts(sums.len(), SUMS * V::LEN) {
+        let mut totals: [V; SUMS] = load_block(simd, centre, at);
+        for total in &mut totals {
+            *total *= weights[0];
         }
-        store(sum, sums, at);
+        for (weight, above, below) in row_pairs(weights, rows) {
+            let (above, below): ([V; SUMS], [V; SUMS]) = (load_block(simd, above, at), load_block(simd, below, at));
+            for part in 0..SUMS {
+                totals[part] += (above[part] + below[part]) * weight;
+            }
+        }
+        store_block(totals, sums, at);
     }
 }
 
+/// The same sum as down the columns, whose rows are here shifted views of one.
 #[inline(always)]
 fn float_horizontal<S: Simd, V: SimdBase<S, Element = f32>>(
     simd: S,
@@ -155,13 +171,6 @@ fn float_horizontal<S: Simd, V: SimdBase<S, Element = f32>>(
     channels: usize,
     target: &mut [f32],
 ) {
-    for at in block_starts(target.len(), V::LEN) {
-        let (centre, mut reach) = (at + (weights.len() - 1) * channels, 0);
-        let mut sum = load::<S, V>(simd, sums, centre) * weights[0];
-        for &weight in &weights[1..] {
-            reach += channels;
-            sum += (load::<S, V>(simd, sums, centre - reach) + load::<S, V>(simd, sums, centre + reach)) * weight;
-        }
-        store(sum, target, at);
-    }
+    let shifted: SmallVec<[_; 32]> = (0..2 * weights.len() - 1).map(|tap| &sums[tap * channels..]).collect();
+    float_vertical::<S, V>(simd, weights, &shifted, target);
 }

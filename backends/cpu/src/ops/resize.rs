@@ -3,49 +3,54 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, i32x4, u16x8};
 use umat_hal_api::ops::resize::{Method, Params, Scale, Taps};
 use umat_hal_api::spec::Request;
 use umat_hal_api::{DType, Error, Result};
 
 use crate::cast::Saturate;
 use crate::families::Kernel;
-use crate::families::sampling::{self, Blend};
+use crate::families::sampling::{self, Blend, TapGather};
 use crate::families::sheets::Sheets;
+use crate::scratch::Scratch;
 use crate::simd::{Level, block_starts, load, store, vectorised};
 
 pub(super) fn prepare(level: Level, request: &Request<'_>) -> Result<Kernel> {
     let (Params { method, x, y, .. }, sheets) = (Params::new(request)?, Sheets::new(request)?);
-    let (channels, columns) = (sheets.channels(), x.linear().map(|taps| taps.indices));
-    let element_taps = x.linear().flat_map(|taps| repeat_n(taps, channels));
     Ok(match (method, request.input(0)?.dtype()) {
         (Method::Nearest, _) => sampling::pick(level, sheets, x.nearest(), move |row| y.nearest_at(row)),
         (Method::Linear, DType::U8) => {
-            let weights = element_taps.flat_map(|taps| taps.fixed_weights()).collect();
-            sampling::blend(level, sheets, columns, FixedLinear { level, weights, y })
+            let weights = element_taps(&sheets, x).flat_map(|taps| taps.fixed_weights()).collect();
+            sampling::blend(sheets, FixedLinear { level, gather: gather(level, &sheets, x), weights, y })
         }
-        (Method::Linear, DType::U16) => {
-            sampling::blend(level, sheets, columns, FloatLinear::<u16>::new(level, element_taps, y))
-        }
-        (Method::Linear, DType::F32) => {
-            sampling::blend(level, sheets, columns, FloatLinear::<f32>::new(level, element_taps, y))
-        }
+        (Method::Linear, DType::U16) => sampling::blend(sheets, FloatLinear::<u16>::new(level, &sheets, x, y)),
+        (Method::Linear, DType::F32) => sampling::blend(sheets, FloatLinear::<f32>::new(level, &sheets, x, y)),
         (Method::Halve { always_to_even }, dtype) => {
-            let rounded_up = if always_to_even { 0 } else { element_taps.take_while(is_whole).count() };
+            let rounded_up = if always_to_even { 0 } else { element_taps(&sheets, x).take_while(is_whole).count() };
+            let gather = gather(level, &sheets, x);
             match dtype {
                 DType::U8 => {
-                    sampling::blend(level, sheets, columns, Halve::<u8> { level, rounded_up, y, element: PhantomData })
+                    sampling::blend(sheets, Halve::<u8> { level, gather, rounded_up, y, element: PhantomData })
                 }
-                _ => {
-                    sampling::blend(level, sheets, columns, Halve::<u16> { level, rounded_up, y, element: PhantomData })
-                }
+                _ => sampling::blend(sheets, Halve::<u16> { level, gather, rounded_up, y, element: PhantomData }),
             }
         }
         (method, dtype) => return Err(Error::unsupported(format!("the CPU backend lacks {method:?} for {dtype}"))),
     })
 }
 
+/// The taps of each element of an output row.
+fn element_taps(sheets: &Sheets, x: Scale) -> impl Iterator<Item = Taps> {
+    x.linear().flat_map(|taps| repeat_n(taps, sheets.channels()))
+}
+
+fn gather(level: Level, sheets: &Sheets, x: Scale) -> TapGather<2> {
+    TapGather::new(level, sheets, x.linear().map(|taps| taps.indices))
+}
+
 struct FixedLinear {
     level: Level,
+    gather: TapGather<2>,
     /// Two for each element of an output row.
     weights: Vec<i16>,
     y: Scale,
@@ -61,7 +66,7 @@ impl Blend<2> for FixedLinear {
         if taps.fraction == 0.0 { [taps.indices[0]; 2] } else { taps.indices }
     }
 
-    fn horizontal(&self, taps: &[[u8; 2]], sums: &mut [i16]) {
+    fn horizontal(&self, source: &[u8], scratch: &mut Scratch, sums: &mut [i16]) {
         #[inline(always)]
         fn pass<S: Simd>(simd: S, taps: &[u8], weights: &[i16], sums: &mut [i16]) {
             let lanes = S::i16s::LEN;
@@ -73,6 +78,7 @@ impl Blend<2> for FixedLinear {
                 store((low >> 4).saturating_narrow(high >> 4), sums, at);
             }
         }
+        let taps = self.gather.apply(source, scratch);
         vectorised!(self.level, simd => pass(simd, taps.as_flattened(), &self.weights, sums))
     }
 
@@ -90,19 +96,56 @@ impl Blend<2> for FixedLinear {
 
 struct FloatLinear<T> {
     level: Level,
-    /// For each element of an output row.
-    weights: Vec<[f32; 2]>,
+    columns: Columns,
     y: Scale,
     element: PhantomData<fn(T)>,
 }
 
+enum Columns {
+    /// The weights of each element.
+    Gathered(TapGather<2>, Vec<[f32; 2]>),
+    /// A pixel of 3 or 4 channels nearly fills a small vector, and is best blended where it lies. These are each
+    /// pixel's two first elements, and their weights.
+    InPlace { channels: usize, pixels: Vec<([u32; 2], [f32; 2])> },
+}
+
 impl<T> FloatLinear<T> {
-    fn new(level: Level, element_taps: impl Iterator<Item = Taps>, y: Scale) -> Self {
-        Self { level, weights: element_taps.map(|taps| taps.weights()).collect(), y, element: PhantomData }
+    fn new(level: Level, sheets: &Sheets, x: Scale, y: Scale) -> Self {
+        let columns = match sheets.channels() {
+            channels @ 3.. => {
+                let pixel = |taps: Taps| (taps.indices.map(|x| x * channels as u32), taps.weights());
+                Columns::InPlace { channels, pixels: x.linear().map(pixel).collect() }
+            }
+            _ => Columns::Gathered(
+                gather(level, sheets, x),
+                element_taps(sheets, x).map(|taps| taps.weights()).collect(),
+            ),
+        };
+        Self { level, columns, y, element: PhantomData }
     }
 }
 
-impl<T: Pod + Into<f32>> Blend<2> for FloatLinear<T>
+/// An element that is blended in f32.
+trait Sample: Pod + Into<f32> {
+    /// The four elements at `at`, with zeros past the end.
+    fn load_pixel<S: Simd>(simd: S, from: &[Self], at: u32) -> f32x4<S>;
+}
+
+impl Sample for f32 {
+    #[inline(always)]
+    fn load_pixel<S: Simd>(simd: S, from: &[Self], at: u32) -> f32x4<S> {
+        load(simd, from, at as usize)
+    }
+}
+
+impl Sample for u16 {
+    #[inline(always)]
+    fn load_pixel<S: Simd>(simd: S, from: &[Self], at: u32) -> f32x4<S> {
+        load::<S, u16x8<S>>(simd, from, at as usize).widen().0.bitcast::<i32x4<S>>().to_float()
+    }
+}
+
+impl<T: Sample> Blend<2> for FloatLinear<T>
 where
     f32: Saturate<T>,
 {
@@ -113,10 +156,22 @@ where
         self.y.linear_at(y).indices
     }
 
-    fn horizontal(&self, taps: &[[T; 2]], sums: &mut [f32]) {
-        vectorised!(self.level, _ => for ((sum, &[p0, p1]), &[a0, a1]) in sums.iter_mut().zip(taps).zip(&self.weights) {
-            *sum = p0.into() * a0 + p1.into() * a1;
-        })
+    fn horizontal(&self, source: &[T], scratch: &mut Scratch, sums: &mut [f32]) {
+        match &self.columns {
+            Columns::Gathered(gather, weights) => {
+                let taps = gather.apply(source, scratch);
+                vectorised!(self.level, _ => for ((sum, &[p0, p1]), &[a0, a1]) in sums.iter_mut().zip(taps).zip(weights) {
+                    *sum = p0.into() * a0 + p1.into() * a1;
+                })
+            }
+            Columns::InPlace { channels, pixels } => vectorised!(self.level, simd => {
+                let (source, sums, channels) = (source, &mut *sums, *channels);
+                for (x, &([first, second], [a0, a1])) in pixels.iter().enumerate() {
+                    let sum = T::load_pixel(simd, source, first) * a0 + T::load_pixel(simd, source, second) * a1;
+                    store(sum, sums, x * channels);
+                }
+            }),
+        }
     }
 
     fn vertical(&self, y: u32, [upper, lower]: [&[f32]; 2], target: &mut [T]) {
@@ -132,6 +187,7 @@ where
 
 struct Halve<T> {
     level: Level,
+    gather: TapGather<2>,
     /// How many of a row's elements round halves up. The others round them to even.
     rounded_up: usize,
     y: Scale,
@@ -153,10 +209,11 @@ macro_rules! halves {
                 self.y.linear_at(y).indices
             }
 
-            fn horizontal(&self, taps: &[[$element; 2]], sums: &mut [$sum]) {
+            fn horizontal(&self, source: &[$element], scratch: &mut Scratch, sums: &mut [$sum]) {
                 // Reading a pair as one wide lane spares the shuffles that would separate it.
-                let pairs: &[$sum] = bytemuck::cast_slice(taps);
+                let pairs = self.gather.apply(source, scratch);
                 vectorised!(self.level, _ => for (sum, &pair) in sums.iter_mut().zip(pairs) {
+                    let pair: $sum = bytemuck::cast(pair);
                     *sum = (pair >> <$element>::BITS) + <$sum>::from(pair as $element);
                 })
             }
