@@ -2,6 +2,8 @@
 #![forbid(unsafe_code)]
 
 pub mod convert_to;
+pub mod gaussian_blur;
+mod separable;
 
 use umat_hal_api::spec::Request;
 use umat_hal_api::{DeviceInfo, Error, Result, abi};
@@ -11,6 +13,7 @@ use umat_hal_kernel::Plan;
 pub fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
     match request.spec.id {
         abi::UMAT_HAL_OP_CONVERT_TO => convert_to::plan(request, device),
+        abi::UMAT_HAL_OP_GAUSSIAN_BLUR => gaussian_blur::plan(request, device),
         _ => Err(Error::unsupported(format!("there is no portable kernel for {}", request.spec.name))),
     }
 }

@@ -2,10 +2,10 @@
 
 use umat_hal_api::ops::Border;
 
-use super::{Accessor, Extent, Format, Run, Span, sizes_of};
+use super::{Accessor, Extent, Format, Run, Span, sizes_of, within};
 use crate::{Argument, Bool, F64, I32, U32, kernel};
 
-/// An accessor that can be read at any row and column.
+/// An accessor that can be read at any row and column of an image that is not empty.
 #[derive(Argument, Clone, Debug)]
 pub struct Bordered<A> {
     inner: A,
@@ -52,42 +52,45 @@ impl<A: Accessor> Extent for Bordered<A> {
 #[kernel]
 impl<A: Accessor> Accessor for Bordered<A> {
     fn read(&self, span: Span) -> Run {
-        let (width, height) = (self.width(span.n), self.height(span.n));
-        let span = match self.rule {
-            Rule::Constant(_) => span,
-            _ => Span { y: self.rule.indices(span.y, 1, height)[0], ..span },
-        };
-        let row_inside = if let Rule::Constant(_) = self.rule { within(span.y, height) } else { Bool::new(true) };
-        let gather = || {
-            let pixels: Vec<Run> = match &self.rule {
-                Rule::Constant(value) => (0..span.pixels)
-                    .map(|index| span.pixel(index))
-                    .map(
-                        |pixel| {
-                            if row_inside & within(pixel.x, width) { self.inner.read(pixel) } else { value.clone() }
-                        },
-                    )
-                    .collect(),
-                rule => (rule.indices(span.x, span.pixels, width).into_iter())
-                    .map(|x| self.inner.read(Span::new(span.n, span.y, x, 1)))
-                    .collect(),
-            };
-            Run::concat(&pixels)
-        };
         if span.pixels == 1 {
-            return gather();
+            return self.gather(span, 1).remove(0);
         }
-        if row_inside & (span.x >= 0) & (span.x <= width - span.pixels as i32) {
-            self.inner.read(span)
+        let y = self.rule.indices(span.y, 1, self.height(span.n))[0];
+        let row_inside = if let Rule::Constant(_) = self.rule { y == span.y } else { Bool::new(true) };
+        if row_inside & self.has_columns(span) {
+            self.inner.read(Span { y, ..span })
         } else {
-            gather()
+            self.gather(span, 1).remove(0)
+        }
+    }
+
+    fn read_rows(&self, span: Span, rows: usize) -> Vec<Run> {
+        if (span.y >= 0) & (span.y <= self.height(span.n) - rows as i32) & self.has_columns(span) {
+            self.inner.read_rows(span, rows)
+        } else {
+            self.gather(span, rows)
         }
     }
 }
 
 #[kernel]
-fn within(index: I32, size: I32) -> Bool {
-    index.cast::<u32>() < size.cast::<u32>()
+impl<A: Accessor> Bordered<A> {
+    fn has_columns(&self, span: Span) -> Bool {
+        (span.x >= 0) & (span.x <= self.width(span.n) - span.pixels as i32)
+    }
+
+    /// Reads pixel by pixel, wherever the span lies.
+    fn gather(&self, span: Span, rows: usize) -> Vec<Run> {
+        let (width, height) = (self.width(span.n), self.height(span.n));
+        let (ys, xs) = (self.rule.indices(span.y, rows, height), self.rule.indices(span.x, span.pixels, width));
+        let pixel = |row: usize, column: usize| {
+            let read = self.inner.read(Span::new(span.n, ys[row], xs[column], 1));
+            let Rule::Constant(value) = &self.rule else { return read };
+            read.or(value, within(span.below(row).y, height) & within(span.pixel(column).x, width))
+        };
+        let row = |row| Run::concat(&(0..span.pixels).map(|column| pixel(row, column)).collect::<Vec<_>>());
+        (0..rows).map(row).collect()
+    }
 }
 
 #[kernel]

@@ -1,7 +1,7 @@
 //! The fusion seam: per-pixel operators, spliced into the reads and writes of other kernels.
 
 use super::{Accessor, Extent, Format, Run, Sink, Span, sizes_of};
-use crate::Argument;
+use crate::{Argument, I32};
 
 /// A function from pixels to pixels.
 ///
@@ -49,6 +49,11 @@ impl<P: PixelOp, A: Accessor> Accessor for Mapped<P, A> {
     fn read(&self, span: Span) -> Run {
         self.op.apply(&self.inputs.iter().map(|input| input.read(span)).collect::<Vec<_>>())
     }
+
+    fn read_rows(&self, span: Span, rows: usize) -> Vec<Run> {
+        let inputs: Vec<_> = self.inputs.iter().map(|input| input.read_rows(span, rows)).collect();
+        (0..rows).map(|row| self.op.apply(&inputs.iter().map(|runs| runs[row].clone()).collect::<Vec<_>>())).collect()
+    }
 }
 
 /// A sink that applies an operator to what it passes on to another.
@@ -77,5 +82,9 @@ impl<P: PixelOp, S: Sink> Extent for MappedSink<P, S> {
 impl<P: PixelOp, S: Sink> Sink for MappedSink<P, S> {
     fn write(&self, span: Span, run: Run) {
         self.inner.write(span, self.op.apply(&[run]));
+    }
+
+    fn lead(&self, n: I32, y: I32, pixels: usize) -> Option<I32> {
+        self.inner.lead(n, y, pixels)
     }
 }

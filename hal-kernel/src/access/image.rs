@@ -6,9 +6,9 @@ use super::packed::Stretch;
 use super::view::checked_side;
 use super::{Accessor, Extent, Format, Run, Sink, Span, View, alignment_of};
 use crate::argument::Buffer;
-use crate::ir::Op;
+use crate::ir::{Op, Type};
 use crate::language::trace::{Handle, Pointer, compute, reject};
-use crate::{Argument, I32, Operand, U32};
+use crate::{Argument, I32, Operand, U32, kernel};
 
 /// Images of 1 to 4 channels in any layout and with any strides. It checks no coordinates.
 #[derive(Argument, Clone, Debug)]
@@ -17,6 +17,8 @@ pub struct Image {
     format: Format,
     /// What every row's start is a multiple of: 16, 4 or the element's size.
     alignment: usize,
+    /// Whether every row is one gapless stretch in which some pixel starts at a multiple of 16.
+    has_aligned_column: bool,
     offset: Handle,
     row_stride: Handle,
     outer_stride: Handle,
@@ -59,6 +61,7 @@ impl Image {
             buffer: Buffer::new(view.operand),
             format,
             alignment: class.unwrap_or(1).max(element as usize),
+            has_aligned_column: gapless && interleaved && alignment_of(starts) >= alignment_of(format.bytes() as u64),
             offset: bytes(view.offset as i64),
             row_stride: bytes(rows.stride),
             outer_stride: bytes(outer.stride),
@@ -88,7 +91,9 @@ impl Image {
         let planes = if self.channel_stride.is_some() { self.format.channels } else { 1 };
         let format = Format { channels: self.format.channels / planes, ..self.format };
         let part = |start: Pointer, pixels: usize| {
-            let alignment = self.alignment.min(alignment_of((span.multiple * format.bytes()) as u64));
+            let of_pixels = |count: usize| alignment_of((count * format.bytes()) as u64);
+            let led = span.led && self.has_aligned_column;
+            let alignment = if led { of_pixels(pixels) } else { self.alignment.min(of_pixels(span.multiple)) };
             let plane = |plane: u32| self.channel_stride.map_or(start, |stride| step(start, plane.into(), stride));
             (0..planes as u32).map(|index| Stretch { start: plane(index), alignment, format, pixels }).collect()
         };
@@ -96,6 +101,14 @@ impl Image {
             None => vec![part(step(row, x, U32::new(format.bytes() as u32).handle), span.pixels)],
             Some(stride) => (0..span.pixels as u32).map(|index| part(step(row, x + index, stride), 1)).collect(),
         }
+    }
+
+    fn read_row(&self, span: Span, overhang: bool) -> Run {
+        let read = |planes: &Vec<Stretch>| match &planes[..] {
+            [only] => only.read(overhang),
+            _ => Run::merge_channels(&planes.iter().map(|plane| plane.read(overhang)).collect::<Vec<_>>()),
+        };
+        Run::concat(&self.stretches(span).iter().map(read).collect::<Vec<_>>())
     }
 }
 
@@ -123,19 +136,37 @@ impl Extent for Image {
     }
 }
 
+#[kernel]
 impl Accessor for Image {
     fn read(&self, span: Span) -> Run {
+        self.read_rows(span, 1).remove(0)
+    }
+
+    fn read_rows(&self, span: Span, rows: usize) -> Vec<Run> {
+        let span = Span { led: false, ..span };
+        let read = |overhang| (0..rows).map(|row| self.read_row(span.below(row), overhang)).collect::<Vec<_>>();
         // A row with gaps has no interior that a load could overhang into.
-        let width = if self.column_stride.is_some() { I32::new(0) } else { self.width };
-        let read = |planes: &Vec<Stretch>| match &planes[..] {
-            [only] => only.read(span.x, width),
-            _ => Run::merge_channels(&planes.iter().map(|plane| plane.read(span.x, width)).collect::<Vec<_>>()),
-        };
-        Run::concat(&self.stretches(span).iter().map(read).collect::<Vec<_>>())
+        match self.stretches(span)[0][0].overhang().filter(|_| self.column_stride.is_none()) {
+            Some(margin) => {
+                let interior = (span.x >= margin as i32) & (span.x <= self.width - (span.pixels + margin) as i32);
+                if interior { read(true) } else { read(false) }
+            }
+            None => read(false),
+        }
     }
 }
 
 impl Sink for Image {
+    fn lead(&self, n: I32, y: I32, pixels: usize) -> Option<I32> {
+        let bytes = self.format.bytes();
+        let (unit, wanted) = (alignment_of(bytes as u64), alignment_of((pixels * bytes) as u64));
+        (self.has_aligned_column && self.alignment < wanted).then(|| {
+            // Solves `lead * bytes = start` modulo `wanted`. The cube of an odd number is its inverse modulo 16.
+            let start = U32::of(self.row(n, y).offset.convert(Type::U32)) / unit as u32;
+            (start * (bytes / unit).pow(3) as u32 % (wanted / unit) as u32).cast()
+        })
+    }
+
     fn write(&self, span: Span, run: Run) {
         if (run.format(), run.pixels()) != (self.format, span.pixels) {
             let (got, wanted) = ((run.pixels(), run.format()), (span.pixels, self.format));

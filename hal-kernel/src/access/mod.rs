@@ -23,7 +23,7 @@ pub use tensor::{Indices, Tensor};
 pub use umat_hal_api::ops::Border;
 pub use view::{MAX_SIDE, View};
 
-use crate::{Argument, I32, Number, Pixel, kernel};
+use crate::{Argument, Bool, I32, Number, Pixel, kernel};
 
 /// Consecutive pixels of one row of one image.
 #[derive(Clone, Copy, Debug)]
@@ -38,17 +38,24 @@ pub struct Span {
     pub pixels: usize,
     /// A number that `x` is promised to be a multiple of, which lets wide loads and stores be used.
     pub multiple: usize,
+    /// A promise to a sink that `x` plus the row's [`lead`](Sink::lead) is a multiple of `pixels`.
+    pub led: bool,
 }
 
 impl Span {
     /// `pixels` pixels from any column.
     pub fn new(n: I32, y: I32, x: I32, pixels: usize) -> Self {
-        Self { n, y, x, pixels, multiple: 1 }
+        Self { n, y, x, pixels, multiple: 1, led: false }
     }
 
     /// `pixels` pixels from a column that is a multiple of `pixels`.
     pub fn aligned(n: I32, y: I32, x: I32, pixels: usize) -> Self {
-        Self { n, y, x, pixels, multiple: pixels }
+        Self { multiple: pixels, ..Self::new(n, y, x, pixels) }
+    }
+
+    /// The same columns, `rows` further down.
+    pub fn below(self, rows: usize) -> Self {
+        Self { y: self.y + rows as i32, led: false, ..self }
     }
 
     /// The span's pixel of this index.
@@ -79,6 +86,13 @@ pub trait Accessor: Extent {
     /// The pixels of a span, which must lie inside its image unless the accessor has a border.
     fn read(&self, span: Span) -> Run;
 
+    /// The span in each of `rows` rows, from its own downward.
+    ///
+    /// Edges are tested once for all of them, so that no branch keeps the loads from being in flight together.
+    fn read_rows(&self, span: Span, rows: usize) -> Vec<Run> {
+        (0..rows).map(|row| self.read(span.below(row))).collect()
+    }
+
     /// One pixel, converted to `T`.
     fn at<T: Number>(&self, n: I32, y: I32, x: I32) -> Pixel<T>
     where
@@ -94,14 +108,21 @@ pub trait Sink: Extent {
     /// Writes a run of the sink's format to a span that lies inside its image.
     fn write(&self, span: Span, run: Run);
 
-    /// Writes a run to a span that may pass the right or bottom edge, dropping the pixels that do.
+    /// If rows do not all start aligned, how far before column 0 a row's runs of `pixels` should start so that they do.
+    ///
+    /// It is below `pixels`. A kernel that follows it, and says so in [`Span::led`], gets wide stores on any view.
+    fn lead(&self, _n: I32, _y: I32, _pixels: usize) -> Option<I32> {
+        None
+    }
+
+    /// Writes a run to a span that may pass the left, right or bottom edge, dropping the pixels that do.
     fn write_clipped(&self, span: Span, run: Run) {
-        let room = (self.height(span.n) > span.y).select(self.width(span.n) - span.x, 0);
-        if room >= span.pixels as i32 {
+        let width: I32 = (self.height(span.n) > span.y).select(self.width(span.n), 0);
+        if (span.x >= 0) & (span.x <= width - span.pixels as i32) {
             self.write(span, run.clone());
-        } else if room > 0 {
-            for index in 0..span.pixels - 1 {
-                if room > index as i32 {
+        } else if span.pixels > 1 && span.x < width {
+            for index in 0..span.pixels {
+                if within(span.pixel(index).x, width) {
                     self.write(span.pixel(index), run.slice(index..index + 1));
                 }
             }
@@ -117,7 +138,8 @@ pub trait Sink: Extent {
     }
 }
 
-/// Implements the sizes of [`Extent`] by those of another.
+/// Implements the sizes of [`Extent`] by those of another: `sizes_of!(self => self.inner)`.
+#[macro_export]
 macro_rules! sizes_of {
     ($this:ident => $inner:expr) => {
         fn batches(&$this) -> $crate::I32 {
@@ -147,12 +169,26 @@ impl<T: Accessor + ?Sized> Accessor for Box<T> {
     fn read(&self, span: Span) -> Run {
         T::read(self, span)
     }
+
+    fn read_rows(&self, span: Span, rows: usize) -> Vec<Run> {
+        T::read_rows(self, span, rows)
+    }
 }
 
 impl<T: Sink + ?Sized> Sink for Box<T> {
     fn write(&self, span: Span, run: Run) {
         T::write(self, span, run);
     }
+
+    fn lead(&self, n: I32, y: I32, pixels: usize) -> Option<I32> {
+        T::lead(self, n, y, pixels)
+    }
+}
+
+/// Whether `index` is in `0..size`.
+#[kernel]
+fn within(index: I32, size: I32) -> Bool {
+    index.cast::<u32>() < size.cast::<u32>()
 }
 
 /// The largest power of two, up to the 16 of the widest access, that divides `bytes`.

@@ -17,17 +17,17 @@ pub struct Stretch {
 
 #[kernel]
 impl Stretch {
-    /// `x` is the first pixel's column in a gapless row of `width`, which no load leaves.
-    pub fn read(&self, x: I32, width: I32) -> Run {
+    /// The pixels that must lie on each side, in the same row, for a read to overhang.
+    pub fn overhang(&self) -> Option<usize> {
+        (self.moves_words() && self.alignment < 4).then(|| 4usize.div_ceil(self.format.bytes()))
+    }
+
+    /// Reads the pixels, and up to four bytes on each side if it may `overhang`.
+    pub fn read(&self, overhang: bool) -> Run {
         let words = self.pixels * self.format.bytes() / 4;
-        if !self.moves_words() {
-            return self.read_elements();
-        }
-        if self.alignment >= 4 {
-            return Run::from_words(self.format, &self.start.load_words(words, self.alignment));
-        }
-        let margin = 4usize.div_ceil(self.format.bytes()) as i32;
-        if (x >= margin) & (x <= width - (self.pixels as i32 + margin)) {
+        if self.moves_words() && self.alignment >= 4 {
+            Run::from_words(self.format, &self.start.load_words(words, self.alignment))
+        } else if self.moves_words() && overhang {
             let covering = self.word_below().load_words(words + 1, 4);
             let shift = self.misalignment() * 8;
             let shifted: Vec<_> = covering.windows(2).map(|pair| pair[0].funnel_shift(pair[1], shift)).collect();

@@ -8,7 +8,7 @@ use super::saturate::{cell, saturate, to_i32};
 use crate::ir::{Op, Type};
 use crate::language::merge::Visitor;
 use crate::language::trace::{Handle, compute, reject};
-use crate::{Argument, I32, Number, Pixel, Traced, U32, Val};
+use crate::{Argument, Bool, I32, Number, Pixel, Traced, U32, Val};
 
 /// What a pixel holds.
 #[derive(Argument, Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,10 +110,14 @@ impl Run {
 
     /// The same pixels in another type, rounded to nearest and saturated.
     pub fn convert(&self, dtype: DType) -> Self {
-        if dtype == self.format.dtype {
-            self.clone()
-        } else {
-            Self::saturating(Format { dtype, ..self.format }, self.elements())
+        let format = Format { dtype, ..self.format };
+        match (self.format.dtype, dtype) {
+            _ if format == self.format => self.clone(),
+            (DType::U8, DType::U16 | DType::I16) if self.packed => {
+                let halves = |word: U32| [0x4140, 0x4342].map(|selector| word.permute(0, selector));
+                Self::from_words(format, &self.words().into_iter().flat_map(halves).collect::<Vec<_>>())
+            }
+            _ => Self::saturating(format, self.elements()),
         }
     }
 
@@ -147,6 +151,15 @@ impl Run {
             _ => parts[0],
         };
         bits.chunks(4 / self.format.dtype.size()).map(pack).collect()
+    }
+
+    /// These pixels where `keep` holds, and elsewhere those of `other`, which has the same format and length.
+    pub(super) fn or(&self, other: &Run, keep: Bool) -> Self {
+        let pairs = self.elements().into_iter().zip(other.elements());
+        Self::from_elements(
+            self.format,
+            pairs.map(|(own, other)| compute(Op::Select, &[keep.handle, own, other])).collect(),
+        )
     }
 
     pub(super) fn from_elements(format: Format, handles: Vec<Handle>) -> Self {

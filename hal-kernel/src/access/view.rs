@@ -49,6 +49,13 @@ impl View {
         }
     }
 
+    /// The same elements, with each channel as an image of its own.
+    pub fn planes(mut self) -> Self {
+        let channels = std::mem::replace(&mut self.channels, Axis { size: 1, stride: self.dtype.size() as i64 });
+        self.axes.insert(self.axes.len().saturating_sub(2), channels);
+        self
+    }
+
     /// What a pixel holds.
     pub fn format(&self) -> Format {
         Format { dtype: self.dtype, channels: self.channels.size as usize }

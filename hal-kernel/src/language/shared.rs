@@ -5,8 +5,8 @@ use std::ops::Index;
 
 use super::trace::{self, Pointer};
 use super::value::{Number, U32, Val};
-use crate::ir::{Cell, Memory, Type};
-use crate::kernel;
+use crate::ir::{Cell, Memory, Op, Type};
+use crate::{Equal, kernel};
 
 /// An array in the workgroup's fast memory, with arbitrary contents at first.
 ///
@@ -84,6 +84,24 @@ impl SharedWords {
     /// Reads consecutive words.
     pub fn read(self, count: usize) -> Vec<U32> {
         self.pointer.load_words(count, self.alignment)
+    }
+
+    /// Reads `count` words that start `bytes` further on, which is a multiple of `multiple`.
+    ///
+    /// The loads stay wide, so they touch up to 16 bytes on each side.
+    pub fn read_after(self, bytes: U32, multiple: usize, count: usize) -> Vec<U32> {
+        let spare = if multiple.is_multiple_of(self.alignment) { 0 } else { self.alignment / 4 };
+        let pointer = self.pointer.adjust(Op::Add, (bytes & !(self.alignment as u32 - 1)).handle);
+        let mut words = pointer.load_words((count + spare).next_multiple_of(self.alignment / 4), self.alignment);
+        for step in [8, 4].into_iter().filter(|&step| step < self.alignment && !multiple.is_multiple_of(2 * step)) {
+            let moves = (bytes & step as u32).unequal(&0);
+            words = words.iter().zip(&words[step / 4..]).map(|(&stay, &next)| moves.select(next, stay)).collect();
+        }
+        if !multiple.is_multiple_of(4) {
+            words = words.windows(2).map(|pair| pair[0].funnel_shift(pair[1], bytes * 8)).collect();
+        }
+        words.truncate(count);
+        words
     }
 
     /// Writes consecutive words.
