@@ -60,7 +60,10 @@ impl Heaps {
         self.0.lock().unwrap().allocate(&request).map_err(|error| {
             let message = format!("cannot allocate {} bytes: {error}", needs.size);
             match error {
-                AllocationError::OutOfMemory | AllocationError::FailedToMap(_) => out_of_memory(message),
+                // `Internal` is how the allocator reports that the host's memory, or the count of allocations, ran out.
+                AllocationError::OutOfMemory | AllocationError::FailedToMap(_) | AllocationError::Internal(_) => {
+                    out_of_memory(message)
+                }
                 _ => Error::failed(message),
             }
         })
