@@ -1,4 +1,5 @@
 //! The IR's builder, passes and emitters.
 
 mod samples;
+mod snapshots;
 mod validators;
