@@ -1,1 +1,3 @@
-//! umat's CUDA backend as a shared library.
+//! The CUDA backend as a plugin file.
+
+umat_hal_api::export_backend!(entry = umat_cuda::ENTRY);

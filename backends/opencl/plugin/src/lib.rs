@@ -1,1 +1,3 @@
-//! umat's OpenCL backend as a shared library.
+//! The OpenCL backend as a plugin file.
+
+umat_hal_api::export_backend!(entry = umat_opencl::ENTRY);

@@ -1,0 +1,151 @@
+//! Device memory, and pinned host memory for staging.
+
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::Arc;
+
+use cl3::command_queue::{CL_BLOCKING, enqueue_fill_buffer, enqueue_map_buffer, enqueue_unmap_mem_object};
+use cl3::memory::{
+    CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, create_buffer, release_mem_object,
+};
+use cl3::types::{cl_int, cl_map_flags, cl_mem, cl_mem_flags};
+use umat_hal_api::sdk::{HostAddress, LogLevel, log};
+use umat_hal_api::{Access, Error, Features, MemoryKind, Result};
+
+use crate::device::Device;
+use crate::error::Check;
+use crate::event::Event;
+use crate::handle::Handle;
+
+pub(crate) struct Buffer {
+    memory: Handle,
+    /// Where in `memory` the buffer starts, which is 0 unless it was imported.
+    pub start: usize,
+    bytes: usize,
+    staging: Option<Pinned>,
+    /// Whether the device and the host share the memory itself.
+    mappable: bool,
+}
+
+/// The lifelong mapping of a staging buffer.
+///
+/// OpenCL has no call that pins memory. Drivers pin the mapping of a buffer made with `CL_MEM_ALLOC_HOST_PTR`, and
+/// recognise its addresses in reads and writes of other buffers.
+struct Pinned {
+    address: *mut u8,
+    service: Arc<Handle>,
+}
+
+// SAFETY: the mapping belongs to no thread.
+unsafe impl Send for Pinned {}
+// SAFETY: the host orders all access to the mapped bytes.
+unsafe impl Sync for Pinned {}
+
+impl Buffer {
+    pub fn allocate(device: &Device, bytes: u64, kind: MemoryKind) -> Result<Self> {
+        let bytes = usize::try_from(bytes).unwrap_or(usize::MAX);
+        let staging = kind == MemoryKind::Staging;
+        let mappable = staging || device.has(Features::HOST_MEMORY);
+        // SAFETY: no host memory is lent.
+        let memory =
+            unsafe { create(device, if mappable { CL_MEM_ALLOC_HOST_PTR } else { 0 }, bytes, ptr::null_mut()) };
+        let mut buffer = Self::wrap(memory?, 0, bytes, mappable);
+        if staging {
+            let address = buffer.map_on(&device.service, CL_MAP_READ | CL_MAP_WRITE).check_memory("pinning memory")?;
+            buffer.staging = Some(Pinned { address, service: device.service.clone() });
+            // SAFETY: the mapping is `bytes` long, and nobody else knows of it.
+            unsafe { address.write_bytes(0, bytes) };
+        } else {
+            // Drivers take memory at a buffer's first use, when it would be too late to report that there is none.
+            buffer.clear(&device.service, if mappable { bytes } else { 1 }).check_memory("allocating memory")?;
+        }
+        Ok(buffer)
+    }
+
+    pub fn wrap(memory: Handle, start: usize, bytes: usize, mappable: bool) -> Self {
+        Self { memory, start, bytes, staging: None, mappable }
+    }
+
+    pub fn raw(&self) -> cl_mem {
+        self.memory.raw()
+    }
+
+    /// The host address of staging memory.
+    pub fn pinned(&self) -> Option<*mut u8> {
+        self.staging.as_ref().map(|pinned| pinned.address)
+    }
+
+    pub fn map(&self, device: &Device, access: Access) -> Result<HostAddress> {
+        let flags = if access.writes() { CL_MAP_READ | CL_MAP_WRITE } else { CL_MAP_READ };
+        let address = match self.pinned() {
+            Some(address) => address,
+            None if self.mappable => self.map_on(&device.service, flags).check("mapping memory")?,
+            None => return Err(Error::unsupported("the host cannot map this device's memory")),
+        };
+        // SAFETY: the whole buffer is mapped there until `unmap`.
+        Ok(unsafe { HostAddress::new(address) })
+    }
+
+    pub fn unmap(&self, device: &Device, address: HostAddress) -> Result<()> {
+        if self.staging.is_some() {
+            return Ok(());
+        }
+        self.unmap_on(&device.service, address.get()).check("unmapping memory")
+    }
+
+    fn clear(&self, queue: &Handle, bytes: usize) -> Result<(), cl_int> {
+        let zeros = [0u8; 16];
+        let pattern = if bytes.is_multiple_of(zeros.len()) { zeros.len() } else { 1 };
+        // SAFETY: the range lies in the buffer, the driver copies the pattern, and the event is new.
+        unsafe {
+            let zeros = zeros.as_ptr().cast();
+            Event::own(enqueue_fill_buffer(queue.raw(), self.raw(), zeros, pattern, 0, bytes, 0, ptr::null())?).wait()
+        }
+    }
+
+    fn map_on(&self, queue: &Handle, flags: cl_map_flags) -> Result<*mut u8, cl_int> {
+        let (mut address, Self { start, bytes, .. }) = (ptr::null_mut(), self);
+        // SAFETY: the range lies in the buffer, and the event is new.
+        drop(unsafe {
+            let (queue, memory) = (queue.raw(), self.raw());
+            Event::own(enqueue_map_buffer(
+                queue,
+                memory,
+                CL_BLOCKING,
+                flags,
+                *start,
+                *bytes,
+                &mut address,
+                0,
+                ptr::null(),
+            )?)
+        });
+        Ok(address.cast())
+    }
+
+    /// Waits, because the commands that follow are on other queues.
+    fn unmap_on(&self, queue: &Handle, address: *mut u8) -> Result<(), cl_int> {
+        // SAFETY: the address is one of this buffer's mappings, and the event is new.
+        unsafe { Event::own(enqueue_unmap_mem_object(queue.raw(), self.raw(), address.cast(), 0, ptr::null())?).wait() }
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if let Some(Pinned { address, service }) = &self.staging
+            && let Err(error) = self.unmap_on(service, *address).check("unpinning memory")
+        {
+            log(LogLevel::Debug, error.message());
+        }
+    }
+}
+
+/// # Safety
+/// `host` is null, or with `CL_MEM_USE_HOST_PTR` the start of `bytes` bytes that outlive the buffer.
+pub(crate) unsafe fn create(device: &Device, flags: cl_mem_flags, bytes: usize, host: *mut c_void) -> Result<Handle> {
+    // SAFETY: the caller's promise, and the buffer is new.
+    unsafe {
+        let memory = create_buffer(device.context.raw(), CL_MEM_READ_WRITE | flags, bytes, host);
+        Ok(Handle::new(memory.check_memory("allocating memory")?, release_mem_object))
+    }
+}

@@ -1,0 +1,55 @@
+//! What a backend says before a device is open.
+
+use std::ffi::OsStr;
+use std::process::Command;
+
+use umat_backend_tests::{devices, start};
+use umat_hal_api::{DeviceKind, ErrorKind, Features};
+
+/// Whether the variable is set. If not, the calling test runs again in a process where it is, as a driver starts once.
+fn with_variable(name: &str, value: impl AsRef<OsStr>) -> bool {
+    const AGAIN: &str = "UMAT_TEST_AGAIN";
+    if std::env::var_os(AGAIN).is_some() {
+        return true;
+    }
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", std::thread::current().name().unwrap()]).env(AGAIN, "1").env(name, value);
+    let report = String::from_utf8(command.env_remove("OCL_ICD_FILENAMES").output().unwrap().stdout).unwrap();
+    assert!(report.contains("1 passed"), "{report}");
+    false
+}
+
+#[test]
+fn cuda_with_no_driver_or_no_device_says_so() {
+    if with_variable("CUDA_VISIBLE_DEVICES", "") {
+        let error = start("cuda").err().unwrap();
+        assert_eq!(error.kind(), ErrorKind::Unavailable);
+        let reasons = ["NVIDIA's driver (libcuda) is not installed", "NVIDIA's driver did not start: "];
+        assert!(reasons.iter().any(|reason| error.message().starts_with(reason)), "{error}");
+    }
+}
+
+#[test]
+fn opencl_with_no_driver_says_so() {
+    let empty = tempfile::tempdir().unwrap();
+    if with_variable("OCL_ICD_VENDORS", empty.path()) {
+        let error = start("opencl").err().unwrap();
+        assert_eq!((error.kind(), error.message()), (ErrorKind::Unavailable, "no OpenCL driver is installed"));
+    }
+}
+
+#[test]
+fn forced_staging_hides_host_memory() {
+    if with_variable("UMAT_FORCE_STAGING", "1") {
+        for device in devices() {
+            assert!(!device.info.features.contains(Features::HOST_MEMORY), "{:?}", device.info);
+        }
+    }
+}
+
+#[test]
+fn pocl_is_software() {
+    let (_, infos) = start("opencl").unwrap();
+    let pocl = infos.iter().find(|info| info.driver.starts_with("Portable Computing Language")).expect("PoCL");
+    assert_eq!(pocl.kind, DeviceKind::Software);
+}
