@@ -5,7 +5,7 @@ use std::ptr;
 use ash::ext::external_memory_host;
 use ash::vk::{self, Handle};
 use umat_hal_api::sdk::{Exported, ForeignMemory};
-use umat_hal_api::{Error, Result};
+use umat_hal_api::{Error, Features, Result};
 
 use crate::device::Device;
 use crate::error::During;
@@ -15,7 +15,9 @@ const HOST_ALLOCATION: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHan
 
 /// Wraps the whole pages in which a host buffer lies.
 pub(crate) fn import_buffer(device: &'static Device, memory: &ForeignMemory<'_>) -> Result<Buffer> {
-    let page = device.adapter.import_alignment.filter(|_| memory.kind == "host.pointer");
+    // A device with memory of its own would reach the pages across the bus, on every access.
+    let shareable = memory.kind == "host.pointer" && device.adapter.has(Features::HOST_MEMORY);
+    let page = device.adapter.import_alignment.filter(|_| shareable);
     let page = page.ok_or_else(|| Error::unsupported(format!("the device cannot import a {}", memory.kind)))?;
     let start = memory.handle % page;
     let pages = ptr::with_exposed_provenance_mut((memory.handle - start) as usize);
