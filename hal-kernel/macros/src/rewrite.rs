@@ -62,7 +62,7 @@ impl Rewriter {
             (BinOp::Ge(_), _) => compare("Order", "at_least"),
             (BinOp::And(_), _) if !binds => quote!(#support::Logic::unless(#left, false, || #right)),
             (BinOp::Or(_), _) if !binds => quote!(#support::Logic::unless(#left, true, || #right)),
-            (_, Expr::Index(syn::ExprIndex { expr: array, index, .. })) if assigns(**&op) => quote!({
+            (_, Expr::Index(syn::ExprIndex { expr: array, index, .. })) if assigns(*op) => quote!({
                 let (__operand, __index) = (#right, #index);
                 let mut __element = #array[__index];
                 __element #op __operand;
