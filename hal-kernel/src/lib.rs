@@ -62,7 +62,7 @@ pub use umat_hal_kernel_macros::{Argument, Traced, kernel};
 pub mod expansion {
     pub use crate::argument::{Argument, Binder};
     pub use crate::language::branch::Branch;
-    pub use crate::language::compare::{Equal, Logic, Order};
+    pub use crate::language::compare::{Equal, Order, ShortCircuit};
     pub use crate::language::jump::{Target, diverged, reached, set_diverged};
     pub use crate::language::loops::{Bounds, Loop, Unrolled};
     pub use crate::language::merge::{CarryHost, Probe, Traced, Visitor};

@@ -22,6 +22,9 @@ pub(crate) fn plan_pieces<A: Accessor>(
     device: &DeviceInfo,
     source: impl Fn(Vec<Image>, Format) -> A,
 ) -> Result<Plan> {
+    if views.iter().any(|view| view.axes.iter().chain([&view.channels]).any(|axis| axis.size == 0)) {
+        return Ok(Plan::default());
+    }
     simplify(&mut views);
     let launches = pieces(views).into_iter().map(|views| {
         let (output, inputs) = views.split_last().expect("there is an output");

@@ -52,6 +52,13 @@ impl Changes {
         (0..scope.len()).filter(|&index| visible(index)).filter_map(|index| carry(&scope[index])).collect()
     }
 
+    /// The variables that writing to `place` changes.
+    pub fn roots(place: &Expr) -> Vec<Ident> {
+        let mut changes = Self::default();
+        changes.record(place, true);
+        changes.changes.into_iter().map(|change| change.root).collect()
+    }
+
     fn record(&mut self, mut place: &Expr, mut assigned: bool) {
         let mut indirect = false;
         loop {

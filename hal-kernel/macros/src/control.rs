@@ -140,6 +140,24 @@ impl Rewriter {
         })
     }
 
+    /// Rewrites an `&&` or an `||`.
+    pub fn short_circuit(&mut self, binary: &mut syn::ExprBinary) -> TokenStream {
+        let support = support();
+        let mut changes = Changes::default();
+        changes.visit_expr(&binary.right);
+        let names = self.names();
+        let (declaration, Names { state, carried }) = (names.declare(&changes.carried(&self.scope)), &names);
+        syn::visit_mut::visit_expr_binary_mut(self, binary);
+        let (left, right, decisive) = (&binary.left, &binary.right, matches!(binary.op, syn::BinOp::Or(_)));
+        quote!(({
+            let __left = #left;
+            #declaration
+            let mut #state = #support::ShortCircuit::new(__left, #decisive, #carried!());
+            let __right = #state.right(|| #right);
+            #state.finish(__right, #carried!())
+        }))
+    }
+
     pub fn repetition(&mut self, repetition: &mut Expr) -> TokenStream {
         let support = support();
         let names = self.names();

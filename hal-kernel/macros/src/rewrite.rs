@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Block, Expr, Ident, Lit, Local, Pat, Signature, Type, UnOp, parse_quote};
 
-use crate::carried::{Binding, assigns};
+use crate::carried::{Binding, Changes, assigns};
 use crate::control::Control;
 use crate::support;
 
@@ -16,6 +16,8 @@ const SCALARS: [&str; 7] = ["bool", "i32", "u32", "i64", "u64", "f32", "f64"];
 #[derive(Default)]
 pub struct Rewriter {
     pub scope: Vec<(Ident, Binding)>,
+    /// How many of `scope` were declared outside the innermost closure.
+    outside_closure: usize,
     pub control: Control,
     /// Numbers generated labels and locals.
     pub constructs: usize,
@@ -42,10 +44,29 @@ impl Rewriter {
         });
     }
 
+    /// An error if `place` is in a variable that a closure captures: a branch around its call could not carry that.
+    fn captured(&self, place: &Expr) -> Option<TokenStream> {
+        let is_captured = |name: &Ident| {
+            let index = self.scope.iter().rposition(|(other, _)| other == name);
+            index.is_some_and(|index| index < self.outside_closure && self.scope[index].1 != Binding::Other)
+        };
+        let name = Changes::roots(place).into_iter().find(is_captured)?;
+        let message = format!("a kernel's closure cannot change `{name}`, which it captures; pass it as `&mut`");
+        Some(syn::Error::new_spanned(place, message).into_compile_error())
+    }
+
     fn binary(&mut self, binary: &mut syn::ExprBinary) -> Option<TokenStream> {
         let support = support();
         // `let` chains belong to the host.
         let binds = binds(&binary.left) || binds(&binary.right);
+        if matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) && !binds {
+            return Some(self.short_circuit(binary));
+        }
+        if assigns(binary.op)
+            && let Some(error) = self.captured(&binary.left)
+        {
+            return Some(error);
+        }
         visit_mut::visit_expr_binary_mut(self, binary);
         let syn::ExprBinary { left, op, right, .. } = binary;
         let (left, right) = (bare(left), bare(right));
@@ -60,8 +81,6 @@ impl Rewriter {
             (BinOp::Le(_), _) => compare("Order", "at_most"),
             (BinOp::Gt(_), _) => compare("Order", "greater"),
             (BinOp::Ge(_), _) => compare("Order", "at_least"),
-            (BinOp::And(_), _) if !binds => quote!(#support::Logic::unless(#left, false, || #right)),
-            (BinOp::Or(_), _) if !binds => quote!(#support::Logic::unless(#left, true, || #right)),
             (_, Expr::Index(syn::ExprIndex { expr: array, index, .. })) if assigns(*op) => quote!({
                 let (__operand, __index) = (#right, #index);
                 let mut __element = #array[__index];
@@ -74,6 +93,9 @@ impl Rewriter {
 
     fn assignment(&mut self, assign: &mut syn::ExprAssign) -> Option<TokenStream> {
         let support = support();
+        if let Some(error) = self.captured(&assign.left) {
+            return Some(error);
+        }
         visit_mut::visit_expr_assign_mut(self, assign);
         let (place, value) = (&*assign.left, bare(&assign.right));
         let mutable = |name| {
@@ -171,6 +193,10 @@ impl VisitMut for Rewriter {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         let rewritten = match expr {
             Expr::Binary(binary) => self.binary(binary),
+            Expr::Reference(reference) if reference.mutability.is_some() => {
+                self.visit_expr_mut(&mut reference.expr);
+                self.captured(&reference.expr)
+            }
             Expr::Assign(assign) => self.assignment(assign),
             Expr::If(branch) if binds(&branch.cond) => {
                 return self.scoped(|this| visit_mut::visit_expr_if_mut(this, branch));
@@ -179,10 +205,12 @@ impl VisitMut for Rewriter {
             Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) => Some(self.repetition(expr)),
             Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => Some(self.jump(expr)),
             Expr::Closure(closure) => {
+                let outer = std::mem::replace(&mut self.outside_closure, self.scope.len());
                 let body = self.scoped(|this| {
                     closure.inputs.iter_mut().for_each(|input| this.visit_pat_mut(input));
                     this.body((*closure.body).clone(), &closure.output)
                 });
+                self.outside_closure = outer;
                 return *closure.body = Expr::Verbatim(quote!({ #body }));
             }
             _ => return visit_mut::visit_expr_mut(self, expr),
@@ -259,5 +287,23 @@ fn is_number(value: &Expr) -> bool {
         }
         Expr::Path(path) => path.path.segments.len() == 2 && is_scalar(&path.path.segments[0].ident),
         _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_refused(mut item: syn::Item) -> bool {
+        Rewriter::default().visit_item_mut(&mut item);
+        quote!(#item).to_string().contains("cannot change `sum`, which it captures")
+    }
+
+    #[test]
+    fn a_closure_changes_only_its_own_variables() {
+        for change in [quote!(sum += 1), quote!(sum[0] = 1), quote!(bump(&mut sum.part))] {
+            assert!(is_refused(parse_quote!(fn f(mut sum: T) { let add = || #change; })));
+            assert!(!is_refused(parse_quote!(fn f(mut sum: T) { let add = |mut sum| #change; #change; })));
+        }
     }
 }

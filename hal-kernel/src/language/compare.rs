@@ -1,6 +1,9 @@
 //! What comparisons, `&&` and `||` become: a `bool` between host values, and a [`Bool`] otherwise.
 
-use super::branch::Branch;
+use std::ops::Not;
+
+use super::branch::{Branch, Carry, Condition};
+use super::merge::Variables;
 use super::value::{Bool, Number, Scalar, Val};
 use crate::ir::Op;
 
@@ -44,29 +47,54 @@ comparison! {
     Order, PartialOrd, Number: less < Lt, at_most <= Le, greater > Gt, at_least >= Ge
 }
 
-/// `&&` and `||`, which skip their right side on the device too.
-pub trait Logic<R> {
+/// One `&&` or `||`, which skips its right side on the device too.
+pub struct ShortCircuit<C> {
+    branch: Branch<C, Bool>,
+    /// The value of the left side that is also the result.
+    decisive: bool,
+}
+
+impl<C: Condition + Carry<Bool> + Not<Output = C>> ShortCircuit<C> {
+    /// Starts after the left side.
+    pub fn new(left: C, decisive: bool, variables: Variables) -> Self {
+        Self { branch: Branch::new(if decisive { !left } else { left }, variables), decisive }
+    }
+
+    /// The right side, if it is needed.
+    pub fn right<R>(&mut self, right: impl FnOnce() -> R) -> Option<R> {
+        self.branch.then().then(right)
+    }
+
+    /// The result.
+    pub fn finish<R>(self, right: Option<R>, variables: Variables) -> C::Result
+    where
+        C: Logic<R>,
+    {
+        C::join(self, right, variables)
+    }
+}
+
+/// The left side of an `&&` or `||` whose right side is an `R`.
+pub trait Logic<R>: Sized {
     /// `bool` or [`Bool`].
-    type Output;
-    /// `decisive` if this equals it, and `other()` otherwise.
-    fn unless(self, decisive: bool, other: impl FnOnce() -> R) -> Self::Output;
+    type Result;
+    /// Ends the expression.
+    fn join(circuit: ShortCircuit<Self>, right: Option<R>, variables: Variables) -> Self::Result;
 }
 
 impl<R: From<bool>> Logic<R> for bool {
-    type Output = R;
-    fn unless(self, decisive: bool, other: impl FnOnce() -> R) -> R {
-        if self == decisive { decisive.into() } else { other() }
+    type Result = R;
+    fn join(circuit: ShortCircuit<bool>, right: Option<R>, _: Variables) -> R {
+        right.unwrap_or(circuit.decisive.into())
     }
 }
 
 impl<R: Into<Bool>> Logic<R> for Bool {
-    type Output = Bool;
-    fn unless(self, decisive: bool, other: impl FnOnce() -> R) -> Bool {
-        let mut branch = Branch::new(if decisive { !self } else { self }, &mut []);
-        branch.then();
-        branch.give(other().into(), &mut []);
-        branch.otherwise(&mut []);
-        branch.give(decisive, &mut []);
-        branch.finish(&mut []).expect("both arms gave a value")
+    type Result = Bool;
+    fn join(ShortCircuit { mut branch, decisive }: ShortCircuit<Bool>, right: Option<R>, variables: Variables) -> Bool {
+        branch.give(right.expect("a traced branch runs both arms").into(), variables);
+        branch.otherwise(variables);
+        branch.give(decisive, variables);
+        branch.finish(variables).expect("both arms gave a value")
     }
 }

@@ -21,6 +21,10 @@ pub trait Pass: Argument {
     fn start(&self, weights: &[U32], centre: &Run) -> Self::Sum;
     /// Adds the two taps at the next distance.
     fn add(&self, sum: Self::Sum, weights: &[U32], before: &Run, after: &Run) -> Self::Sum;
+    /// The sum of all taps, from first to last, if the pass has a faster way to it than one distance at a time.
+    fn sum_at_once(&self, _weights: &[Vec<U32>], _taps: &[Run]) -> Option<Self::Sum> {
+        None
+    }
     /// The result.
     fn finish(&self, sum: Self::Sum, centre: &Run) -> Run;
 }

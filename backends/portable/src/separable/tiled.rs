@@ -113,8 +113,10 @@ impl<P: Pass> Unrolled<P> {
     /// Filters `2 * radius + 1` taps.
     fn apply(&self, taps: &[Run]) -> Run {
         let centre = self.radius();
-        let sum = (1..=centre).fold(self.pass.start(&self.weights[0], &taps[centre]), |sum, distance| {
-            self.pass.add(sum, &self.weights[distance], &taps[centre - distance], &taps[centre + distance])
+        let sum = self.pass.sum_at_once(&self.weights, taps).unwrap_or_else(|| {
+            (1..=centre).fold(self.pass.start(&self.weights[0], &taps[centre]), |sum, distance| {
+                self.pass.add(sum, &self.weights[distance], &taps[centre - distance], &taps[centre + distance])
+            })
         });
         self.pass.finish(sum, &taps[centre])
     }
