@@ -1,1 +1,26 @@
-//! umat's runtime: discovery, devices, memory, streams, kernel cache and dispatch.
+//! umat's runtime: discovery, devices, memory, streams, the kernel cache and dispatch.
+//!
+//! It names no operator and no backend: [`install`] hands it those. This crate is not a public interface.
+//! `docs/architecture.md` explains how work is ordered.
+
+mod device;
+mod discovery;
+mod dispatch;
+mod driver;
+mod kernels;
+mod log;
+mod memory;
+mod stats;
+mod stream;
+mod sync;
+mod tensor;
+mod transfer;
+mod view;
+
+pub use device::Device;
+pub use discovery::{Parts, Planner, Unavailable, add_plugin, install, operator, operators, unavailable};
+pub use dispatch::{Route, Tensors, infer, is_strict, last_route, run, run_into, set_strict, set_thread_strict};
+pub use memory::{Foreign, HOST_POINTER, Handle, Loan, Mapping};
+pub use stats::Stats;
+pub use stream::{Event, Stream, StreamScope};
+pub use tensor::{Tensor, zeroed_vec};

@@ -1,0 +1,81 @@
+//! Compiled kernels: in memory by their structure, and on disk by their code.
+
+mod disk;
+mod program;
+
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex};
+
+use lru::LruCache;
+use once_cell::sync::OnceCell;
+pub(crate) use program::Program;
+use umat_hal_api::{DeviceInfo, ErrorKind, Features, Result};
+use umat_hal_kernel::emit::{Code, emit};
+use umat_hal_kernel::{KernelKey, Recipe};
+
+use crate::Device;
+use crate::driver::Binary;
+use crate::log::log;
+use crate::memory::Retiring;
+use crate::sync::lock;
+
+const MOST_KERNELS: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
+
+struct Kernel {
+    binary: Retiring<Binary>,
+    inline_scalar_bytes: usize,
+    scalars_in_buffer: bool,
+}
+
+/// A recipe, with the parts of a device's description that tests vary.
+type Key = (KernelKey, Features, u32, u32);
+
+/// A device's kernels. Threads that want the same one wait for a single compilation, and others are not held up.
+pub(crate) struct Kernels(Mutex<LruCache<Key, Arc<OnceCell<Arc<Kernel>>>>>);
+
+impl Default for Kernels {
+    fn default() -> Self {
+        Self(Mutex::new(LruCache::new(MOST_KERNELS)))
+    }
+}
+
+impl Device {
+    fn kernel(self, recipe: &Recipe, info: &DeviceInfo) -> Result<Arc<Kernel>> {
+        let key = (recipe.key().clone(), info.features, info.inline_scalar_bytes, info.kernel_version);
+        let mut kernels = lock(&self.local().kernels.0);
+        let slot = kernels.get(&key).cloned().unwrap_or_default();
+        let evicted = kernels.push(key, Arc::clone(&slot));
+        drop(kernels);
+        drop(evicted);
+        let build = || {
+            let code = emit(&recipe.trace()?, info)?;
+            let binary = Retiring::new(self, self.with_room(|| self.load_or_compile(&code))?);
+            let Code { inline_scalar_bytes, scalars_in_buffer, .. } = code;
+            Ok(Arc::new(Kernel { binary, inline_scalar_bytes: inline_scalar_bytes as usize, scalars_in_buffer }))
+        };
+        slot.get_or_try_init(build).cloned()
+    }
+
+    fn load_or_compile(self, code: &Code) -> Result<Binary> {
+        let (driver, entry) = (self.driver()?, disk::Entry::new(self, code));
+        if let Some(saved) = entry.as_ref().and_then(disk::Entry::read) {
+            match driver.create_kernel(code, &saved) {
+                Ok(binary) => {
+                    self.counters().cache_hits.add(1);
+                    return Ok(binary);
+                }
+                Err(error) => log!(INFO, "the cached {} could not be loaded: {error}", code.entry),
+            }
+        }
+        log!(DEBUG, "compiling {} for {self}", code.entry);
+        let binary = driver.create_kernel(code, &[])?;
+        self.counters().compiles.add(1);
+        match entry.map(|entry| binary.export().map(|bytes| entry.write(&bytes))) {
+            Some(Err(error)) if error.kind() != ErrorKind::Unsupported => {
+                log!(INFO, "{} cannot be cached: {error}", code.entry)
+            }
+            _ => {}
+        }
+        Ok(binary)
+    }
+}

@@ -1,0 +1,146 @@
+//! A plan whose kernels are compiled and whose tables are on the device.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use umat_hal_api::abi::umat_hal_binding;
+use umat_hal_api::{Access, DType, DeviceInfo, Error, KernelFormat, Layout, MemoryKind, Result, TensorDesc};
+use umat_hal_kernel::{Launch, Operand, Plan};
+
+use super::Kernel;
+use crate::memory::{Block, Claim, Use};
+use crate::transfer::{self, HostView};
+use crate::{Device, Tensor};
+
+pub(crate) struct Program {
+    device: Device,
+    steps: Vec<Step>,
+    tables: Vec<Tensor>,
+    scratch_bytes: u64,
+}
+
+struct Step {
+    kernel: Arc<Kernel>,
+    grid: [u32; 3],
+    buffers: Vec<Operand>,
+    scalars: Vec<u8>,
+}
+
+impl Program {
+    /// Compiles what `plan` gives, as `info` describes the device.
+    pub(crate) fn new(device: Device, info: &DeviceInfo, plan: impl FnOnce() -> Result<Plan>) -> Result<Self> {
+        if info.kernel_format == KernelFormat::None {
+            return Err(Error::unsupported(format!("{device} compiles no kernels")));
+        }
+        let Plan { launches, mut tables, scratch_bytes } = plan()?;
+        let mut steps = Vec::new();
+        for Launch { recipe, grid, mut buffers, mut scalars } in launches {
+            let kernel = device.kernel(&recipe, info)?;
+            if kernel.scalars_in_buffer {
+                buffers.push(Operand::Table(tables.len()));
+                tables.push(std::mem::take(&mut scalars));
+            }
+            scalars.resize(kernel.inline_scalar_bytes, 0);
+            steps.push(Step { kernel, grid, buffers, scalars });
+        }
+        let upload = |mut bytes: Vec<u8>| {
+            let desc = TensorDesc::dense(DType::U8, Layout::Plain, &[bytes.len() as u64])?;
+            let table = Tensor::allocate(device, &desc)?;
+            // SAFETY: the elements are the vector's, which outlives the view.
+            transfer::upload(&unsafe { HostView::new(bytes.as_mut_ptr(), desc) }, &table).map(|()| table)
+        };
+        Ok(Self { device, steps, tables: tables.into_iter().map(upload).collect::<Result<_>>()?, scratch_bytes })
+    }
+
+    /// # Safety
+    /// The plan was made for these tensors' windows, and the caller has claimed them.
+    pub(crate) unsafe fn run(&self, inputs: &[Option<&Tensor>], outputs: &[&Tensor]) -> Result<()> {
+        let device = self.device;
+        let scratch =
+            (self.scratch_bytes > 0).then(|| device.allocate(self.scratch_bytes, MemoryKind::Device)).transpose()?;
+        let bind = |operand: &Operand| {
+            let tensor = match *operand {
+                Operand::Input(index) => inputs.get(index).copied().flatten(),
+                Operand::Output(index) => outputs.get(index).copied(),
+                Operand::Table(index) => self.tables.get(index),
+                Operand::Scratch => None,
+            };
+            match (tensor, &scratch) {
+                (Some(tensor), _) => binding(tensor.block(), tensor.window_start(), tensor.desc().span().end),
+                (_, Some(scratch)) if *operand == Operand::Scratch => binding(scratch, 0, self.scratch_bytes),
+                _ => Err(Error::failed(format!("the plan uses {operand:?}, which the call lacks"))),
+            }
+        };
+        let mut bindings = SmallVec::<[umat_hal_binding; 8]>::new();
+        for operand in self.steps.iter().flat_map(|step| &step.buffers) {
+            bindings.push(bind(operand)?);
+        }
+
+        let mut uses = SmallVec::<[Use<'_>; 6]>::new();
+        uses.extend(inputs.iter().flatten().copied().chain(&self.tables).map(|tensor| (tensor.block(), Access::Read)));
+        uses.extend(
+            outputs.iter().map(|tensor| tensor.block()).chain(scratch.as_deref()).map(|block| (block, Access::Write)),
+        );
+        let submit = || {
+            device.timeline()?.submit(&uses, |queue| {
+                let mut rest = &bindings[..];
+                self.steps.iter().try_for_each(|step| {
+                    let bindings = rest.split_off(..step.buffers.len()).expect("each buffer was bound");
+                    // SAFETY: the caller's promise; stamps keep the memory, and retirement keeps the kernel.
+                    unsafe { queue.launch(&step.kernel.binary, step.grid, bindings, &step.scalars) }?;
+                    device.counters().launches.add(1);
+                    Ok(())
+                })
+            })
+        };
+        // A plan never reads what its outputs held, unless it leaves that alone, so it can run again.
+        device.with_room(submit).map(drop)
+    }
+}
+
+fn binding(block: &Block, start: u64, end: u64) -> Result<umat_hal_binding> {
+    let (bytes, most) = ((end - start).max(1).next_multiple_of(16), block.device.info().max_binding_bytes);
+    if bytes > most {
+        return Err(Error::unsupported(format!(
+            "a kernel on {} reaches at most {most} bytes of a buffer, got {bytes}",
+            block.device
+        )));
+    }
+    Ok(umat_hal_binding { buffer: block.buffer.handle(), offset: start, bytes })
+}
+
+impl Device {
+    /// Queues a plan that is no operator's.
+    ///
+    /// # Safety
+    /// The kernels touch only the tensors' [windows](Tensor::window), and only read the inputs.
+    pub unsafe fn run_plan(self, plan: &Plan, inputs: &[&Tensor], outputs: &[&Tensor]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.run_plan_as(self.info(), plan, inputs, outputs) }
+    }
+
+    /// As [`run_plan`](Self::run_plan), with kernels written for a device that can do less.
+    ///
+    /// # Safety
+    /// As for `run_plan`.
+    pub unsafe fn run_plan_as(
+        self,
+        info: &DeviceInfo,
+        plan: &Plan,
+        inputs: &[&Tensor],
+        outputs: &[&Tensor],
+    ) -> Result<()> {
+        if let Some(stray) = inputs.iter().chain(outputs).find(|tensor| tensor.device() != self) {
+            return Err(Error::invalid(format!("the plan runs on {self}, but a tensor is on {}", stray.device())));
+        }
+        outputs.iter().try_for_each(|output| output.check_writable())?;
+        self.driver()?;
+        let program = Program::new(self, info, || Ok(plan.clone()))?;
+        let reads = inputs.iter().map(|input| (input.block(), Access::Read));
+        let claim = Claim::new(reads.chain(outputs.iter().map(|output| (output.block(), Access::Write))))?;
+        // SAFETY: the caller's promise, and the claim above.
+        unsafe { program.run(&inputs.iter().copied().map(Some).collect::<Vec<_>>(), outputs) }?;
+        drop(claim);
+        self.settle()
+    }
+}

@@ -1,0 +1,96 @@
+//! What is known about the users of some memory.
+
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Mutex, RwLock};
+
+use smallvec::SmallVec;
+use umat_hal_api::{Access, Error, Result};
+use umat_threads::PerProcess;
+
+use crate::stream::{Stamp, Stamps, Timeline};
+use crate::sync::lock;
+
+const HELD_FOR_WRITING: i64 = -1;
+const SPOILED: i64 = -2;
+
+/// Submissions that must be over before some access, each with the access that it made.
+pub(crate) type Conflicts = SmallVec<[(Stamp, Access); 2]>;
+
+/// Blocks that overlap share one.
+#[derive(Default)]
+pub(crate) struct Record {
+    order: PerProcess<Order>,
+    /// The number of mappings and loans for reading, or one of the negative constants.
+    holders: AtomicI64,
+}
+
+#[derive(Default)]
+struct Order {
+    gate: RwLock<()>,
+    history: Mutex<History>,
+}
+
+#[derive(Default)]
+struct History {
+    write: Option<Stamp>,
+    /// Those since the write.
+    reads: Stamps,
+}
+
+impl Record {
+    /// Held from reading the stamps until the new work is stamped.
+    pub(super) fn gate(&self) -> &RwLock<()> {
+        &self.order.get().gate
+    }
+
+    pub(super) fn add_conflicts(&self, access: Access, on: Option<&Timeline>, conflicts: &mut Conflicts) {
+        let history = lock(&self.order.get().history);
+        let reads = history.reads.iter().filter(|_| access.writes()).map(|stamp| (stamp, Access::Read));
+        let earlier = history.write.map(|stamp| (stamp, Access::Write)).into_iter().chain(reads);
+        conflicts
+            .extend(earlier.filter(|(stamp, _)| !on.is_some_and(|on| stamp.is_on(on)) && !stamp.is_known_complete()));
+    }
+
+    pub(super) fn stamp(&self, stamp: Stamp, access: Access) {
+        let mut history = lock(&self.order.get().history);
+        if access.writes() {
+            history.write = Some(stamp);
+            history.reads.clear();
+        } else {
+            history.reads.insert(stamp);
+        }
+    }
+
+    /// Fails if a mapping or a loan rules the access out. The caller holds the gate.
+    pub(super) fn check(&self, access: Access) -> Result<()> {
+        match self.holders.load(Ordering::Acquire) {
+            0 => Ok(()),
+            1.. if !access.writes() => Ok(()),
+            1.. => Err(Error::invalid("the UMat cannot be written while it is mapped or lent; drop the mapping first")),
+            HELD_FOR_WRITING => Err(Error::invalid(
+                "the UMat cannot be used while it is mapped or lent for writing; drop the mapping first",
+            )),
+            _ => Err(Error::failed("the UMat's contents were lost when a mapping or a loan of it failed to end")),
+        }
+    }
+
+    /// The caller holds the gate, and has checked.
+    pub(super) fn hold(&self, access: Access) {
+        self.holders.fetch_add(if access.writes() { HELD_FOR_WRITING } else { 1 }, Ordering::AcqRel);
+    }
+
+    pub(super) fn release(&self, access: Access, is_intact: bool) {
+        if access.writes() {
+            self.holders.store(if is_intact { 0 } else { SPOILED }, Ordering::Release);
+        } else {
+            self.holders.fetch_sub(1, Ordering::AcqRel);
+        }
+    }
+
+    /// The memory is about to get new contents.
+    pub(super) fn forget_damage(&self) {
+        if self.holders.load(Ordering::Relaxed) == SPOILED {
+            self.holders.store(0, Ordering::Relaxed);
+        }
+    }
+}
