@@ -3,6 +3,7 @@
 //! Both passes replay a kernel's statements into an editor, which folds, simplifies and shares each operation as it
 //! arrives. What lowering writes in place of an operation goes through the same editor, and so comes out optimised.
 
+mod bytes;
 mod dead_code;
 mod divergence;
 mod divide;

@@ -1,7 +1,7 @@
 //! Algebraic identities. Each keeps every bit of the result, so `x + 0.0` and `x * 0.0` stay as they are.
 
-use super::divide;
 use super::term::Term;
+use super::{bytes, divide};
 use crate::ir::{Constant, Op, Type};
 
 /// A cheaper form of an operation. A commutative one has its constant operand second.
@@ -16,10 +16,10 @@ pub(super) fn simplify<'a>(op: Op, operands: &[Term<'a>]) -> Option<Term<'a>> {
         (Op::Fma, &[a, b, c]) if b.value == b.like(1.0).value => Some(a + c),
         (Op::Fma, &[a, b, c]) if c.value == c.like(-0.0).value => Some(a * b),
         (Op::FunnelShift, &[low, _, count]) if count.constant()?.bits() % 32 == 0 => Some(low),
-        (Op::Permute, &[low, high, selector]) => match selector.constant()?.bits() & 0x7777 {
+        (Op::Permute, &[low, high, selector]) => match selector.constant()?.integer() & 0x7777 {
             0x3210 => Some(low),
             0x7654 => Some(high),
-            _ => None,
+            selector => bytes::permute(low, high, selector),
         },
         _ => None,
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::ir::{Op, Type};
+use crate::passes::bytes;
 use crate::passes::term::Term;
 
 pub(super) fn permute<'a>(low: Term<'a>, high: Term<'a>, selector: Term<'a>) -> Term<'a> {
@@ -40,7 +41,8 @@ pub(super) fn dot<'a>(op: Op, a: Term<'a>, b: Term<'a>, c: Term<'a>) -> Term<'a>
         _ => (16, 2),
     };
     (0..32 / width).fold(c, |sum, lane| {
-        sum + a.field(width * lane, width).bitcast(c.ty()) * b.field(8 * (first_byte + lane), 8).bitcast(c.ty())
+        let factor = if width == 8 { bytes::extract(a, lane) } else { a.field(width * lane, width) };
+        sum + factor.bitcast(c.ty()) * bytes::extract(b, first_byte + lane).bitcast(c.ty())
     })
 }
 
