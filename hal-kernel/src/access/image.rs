@@ -19,6 +19,8 @@ pub struct Image {
     alignment: usize,
     /// Whether every row is one gapless stretch in which some pixel starts at a multiple of 16.
     has_aligned_column: bool,
+    /// Whether rows are known to be whole, aligned words.
+    in_whole_words: bool,
     offset: Handle,
     row_stride: Handle,
     outer_stride: Handle,
@@ -62,6 +64,7 @@ impl Image {
             format,
             alignment: class.unwrap_or(1).max(element as usize),
             has_aligned_column: gapless && interleaved && alignment_of(starts) >= alignment_of(format.bytes() as u64),
+            in_whole_words: false,
             offset: bytes(view.offset as i64),
             row_stride: bytes(rows.stride),
             outer_stride: bytes(outer.stride),
@@ -72,6 +75,15 @@ impl Image {
             height: height?,
             width: width?,
         })
+    }
+
+    /// As [`new`](Self::new), for a kernel that reads short spans at any column. Those become word loads if rows are
+    /// whole words, which makes that one more class of alignment.
+    pub fn for_gathering(view: &View) -> Result<Self> {
+        let image = Self::new(view)?;
+        let pixel = if image.channel_stride.is_some() { view.dtype.size() } else { image.format.bytes() };
+        let in_whole_words = image.alignment >= 4 && (view.size()[0] * pixel as u64).is_multiple_of(4);
+        Ok(Self { in_whole_words, ..image })
     }
 
     fn row(&self, n: I32, y: I32) -> Pointer {
@@ -95,7 +107,10 @@ impl Image {
             let led = span.led && self.has_aligned_column;
             let alignment = if led { of_pixels(pixels) } else { self.alignment.min(of_pixels(span.multiple)) };
             let plane = |plane: u32| self.channel_stride.map_or(start, |stride| step(start, plane.into(), stride));
-            (0..planes as u32).map(|index| Stretch { start: plane(index), alignment, format, pixels }).collect()
+            let in_whole_words = self.in_whole_words;
+            (0..planes as u32)
+                .map(|index| Stretch { start: plane(index), alignment, in_whole_words, format, pixels })
+                .collect()
         };
         match self.column_stride {
             None => vec![part(step(row, x, U32::new(format.bytes() as u32).handle), span.pixels)],

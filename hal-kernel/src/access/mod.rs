@@ -2,7 +2,8 @@
 //!
 //! A kernel reads through an [`Accessor`] and writes through a [`Sink`], a [`Run`] of pixels at a time. [`Image`] is
 //! both. Each other accessor wraps one and adds one thing: [`Bordered`] a border, [`Interpolated`] fractional
-//! coordinates, [`Mapped`] a per-pixel operator. [`Tensor`] serves data that is not an image.
+//! coordinates, [`Mapped`] a per-pixel operator. [`Tile`] keeps part of an image in shared memory. [`Tensor`] serves
+//! data that is not an image.
 
 mod border;
 mod fuse;
@@ -12,6 +13,9 @@ mod packed;
 mod run;
 mod saturate;
 mod tensor;
+mod tile;
+#[cfg(test)]
+mod tile_tests;
 mod view;
 
 pub use border::Bordered;
@@ -20,6 +24,7 @@ pub use image::Image;
 pub use interpolate::{Interpolated, Interpolation};
 pub use run::{Format, Run};
 pub use tensor::{Indices, Tensor};
+pub use tile::Tile;
 pub use umat_hal_api::ops::Border;
 pub use view::{MAX_SIDE, View};
 

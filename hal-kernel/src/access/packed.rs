@@ -11,6 +11,8 @@ pub struct Stretch {
     pub start: Pointer,
     /// What `start` is known to be a multiple of.
     pub alignment: usize,
+    /// Whether the row is made of whole, aligned words, so that any word that the stretch touches can be loaded.
+    pub in_whole_words: bool,
     pub format: Format,
     pub pixels: usize,
 }
@@ -19,13 +21,15 @@ pub struct Stretch {
 impl Stretch {
     /// The pixels that must lie on each side, in the same row, for a read to overhang.
     pub fn overhang(&self) -> Option<usize> {
-        (self.moves_words() && self.alignment < 4).then(|| 4usize.div_ceil(self.format.bytes()))
+        (self.moves_words() && self.alignment < 4 && !self.reads_covering()).then(|| 4usize.div_ceil(self.format.bytes()))
     }
 
     /// Reads the pixels, and up to four bytes on each side if it may `overhang`.
     pub fn read(&self, overhang: bool) -> Run {
         let words = self.pixels * self.format.bytes() / 4;
-        if self.moves_words() && self.alignment >= 4 {
+        if self.reads_covering() {
+            self.read_covering()
+        } else if self.moves_words() && self.alignment >= 4 {
             Run::from_words(self.format, &self.start.load_words(words, self.alignment))
         } else if self.moves_words() && overhang {
             let covering = self.word_below().load_words(words + 1, 4);
@@ -52,6 +56,28 @@ impl Stretch {
 
     fn moves_words(&self) -> bool {
         self.format.packs(self.pixels) && (self.alignment >= 4 || self.pixels * self.format.bytes() >= 8)
+    }
+
+    fn reads_covering(&self) -> bool {
+        let (bytes, elements) = (self.pixels * self.format.bytes(), self.pixels * self.format.channels);
+        let applies = self.in_whole_words && self.alignment < 4 && self.format.packs(4);
+        applies && (bytes - self.alignment.min(bytes)).div_ceil(4) + 1 < elements
+    }
+
+    /// Loads each word that holds a byte of the stretch. It has no branch, so a thread's loads all overlap in time.
+    fn read_covering(&self) -> Run {
+        let bytes = self.pixels * self.format.bytes();
+        let mut words = self.word_below().load_words((bytes - self.alignment).div_ceil(4), 4);
+        // Where one word fewer would do, this is the one before again, and none of it is used.
+        let last = self.start.adjust(Op::Add, U32::new(bytes as u32 - 1).handle).adjust(Op::And, I32::new(!3).handle);
+        words.extend(last.load_words(1, 4));
+        let shift = U32::of(self.start.offset.convert(Type::U32)) * 8;
+        let shifted = |index: usize| words[index].funnel_shift(words[(index + 1).min(words.len() - 1)], shift);
+        let elements = Format { channels: 1, ..self.format };
+        let mut elements =
+            Run::from_words(elements, &(0..bytes.div_ceil(4)).map(shifted).collect::<Vec<_>>()).elements();
+        elements.truncate(self.pixels * self.format.channels);
+        Run::from_elements(self.format, elements)
     }
 
     fn read_elements(&self) -> Run {

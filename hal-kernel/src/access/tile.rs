@@ -1,0 +1,122 @@
+//! Part of an image, copied into a workgroup's shared memory.
+
+use super::packed::Stretch;
+use super::{Accessor, Extent, Format, Run, Span, alignment_of};
+use crate::argument::Binder;
+use crate::ir::Memory;
+use crate::language::trace::{self, Pointer};
+use crate::{Argument, I32, U32, barrier, kernel, thread_id, workgroup_id, workgroup_size};
+
+/// A block of pixels and the halo around it. It is read at the image's own coordinates, which it does not check.
+///
+/// The whole workgroup must make a tile together. Its threads share the work, read each pixel from the source once, and
+/// wait for each other. If the block or its halo can pass the image's edge, the source needs a border. A loop that makes
+/// a tile in each round needs a [`barrier`] after the round's last read.
+#[derive(Clone, Debug)]
+pub struct Tile {
+    memory: Memory,
+    format: Format,
+    /// The image's row and column at the first byte.
+    origin: [I32; 2],
+    /// A power of two that the origin's column is a multiple of.
+    multiple: usize,
+    row_bytes: usize,
+    /// The source's images, rows and columns.
+    size: [I32; 3],
+}
+
+#[kernel]
+impl Tile {
+    /// A pixel for each thread: the one at its global id along x and y, in the image of its workgroup's index along z.
+    pub fn of_workgroup(source: &impl Accessor, halo: [usize; 2]) -> Self {
+        let ([columns, rows, _], [x, y, n]) = (workgroup_size(), workgroup_id());
+        let top = Span::aligned(n.cast(), (y * rows).cast(), (x * columns).cast(), columns as usize);
+        Self::new(source, top, rows as usize, halo)
+    }
+
+    /// The block of `rows` rows from `top` down. `halo` is the rows above and below it, and the columns on each side.
+    pub fn new(source: &impl Accessor, top: Span, rows: usize, halo: [usize; 2]) -> Self {
+        let format = source.format();
+        // Runs are whole words, and start where the block does, so that they are as aligned as it is.
+        let run = 4usize.div_ceil(alignment_of(format.bytes() as u64));
+        let (margin, rows) = (halo[1].next_multiple_of(run), rows + 2 * halo[0]);
+        let (start, end) = (margin - halo[1], margin + top.pixels + halo[1]);
+        let row_bytes = end.next_multiple_of(run) * format.bytes();
+        let tile = Self {
+            memory: trace::with(|tracer| tracer.builder.shared(u32::try_from(rows * row_bytes).unwrap_or(u32::MAX))),
+            format,
+            origin: [top.y - halo[0] as i32, top.x - margin as i32],
+            multiple: run.min(alignment_of(top.multiple as u64)),
+            row_bytes,
+            size: [source.batches(), source.height(top.n), source.width(top.n)],
+        };
+        let (first, last) = (start.next_multiple_of(run), end - end % run);
+        tile.fill(source, top.n, rows, start..first, first - start);
+        tile.fill(source, top.n, rows, first..last, run);
+        tile.fill(source, top.n, rows, last..end, end - last);
+        barrier();
+        tile
+    }
+
+    /// Copies some of the tile's columns, in runs of `pixels` that the threads take in turn.
+    fn fill(&self, source: &impl Accessor, n: I32, rows: usize, columns: std::ops::Range<usize>, pixels: usize) {
+        if columns.is_empty() {
+            return;
+        }
+        let ([x, y, z], [width, height, depth]) = (thread_id(), workgroup_size());
+        let (thread, runs_in_row) = ((z * height + y) * width + x, (columns.len() / pixels) as u32);
+        // A lone run is aligned as its start is, and a series as its step is too.
+        let step = if runs_in_row > 1 { pixels } else { 0 };
+        let multiple = alignment_of((columns.start | step) as u64);
+        for index in (thread..rows as u32 * runs_in_row).step_by(width * height * depth) {
+            let (row, column) = (index / runs_in_row, index % runs_in_row * pixels as u32 + columns.start as u32);
+            let (y, x) = (self.origin[0] + row.cast::<i32>(), self.origin[1] + column.cast::<i32>());
+            let run = source.read(Span { multiple: multiple.min(self.multiple), ..Span::new(n, y, x, pixels) });
+            self.stretch(row, column, pixels, multiple).write(&run);
+        }
+    }
+
+    /// Pixels from a column of the tile that is a multiple of `multiple`.
+    fn stretch(&self, row: U32, column: U32, pixels: usize, multiple: usize) -> Stretch {
+        let offset = row * self.row_bytes as u32 + column * self.format.bytes() as u32;
+        Stretch {
+            start: Pointer { memory: self.memory, offset: offset.handle, displacement: 0 },
+            alignment: alignment_of((self.row_bytes | (multiple * self.format.bytes())) as u64),
+            in_whole_words: true,
+            format: self.format,
+            pixels,
+        }
+    }
+}
+
+impl Argument for Tile {
+    fn bind(&mut self, _: &mut Binder) {
+        unreachable!("a tile exists only inside a kernel, and a launch is planned outside one");
+    }
+}
+
+impl Extent for Tile {
+    fn format(&self) -> Format {
+        self.format
+    }
+
+    fn batches(&self) -> I32 {
+        self.size[0]
+    }
+
+    fn height(&self, _: I32) -> I32 {
+        self.size[1]
+    }
+
+    fn width(&self, _: I32) -> I32 {
+        self.size[2]
+    }
+}
+
+impl Accessor for Tile {
+    fn read(&self, span: Span) -> Run {
+        let (row, column) = (span.y - self.origin[0], span.x - self.origin[1]);
+        let multiple = self.multiple.min(alignment_of(span.multiple as u64));
+        self.stretch(row.cast(), column.cast(), span.pixels, multiple).read(false)
+    }
+}
