@@ -21,7 +21,8 @@ pub struct Stretch {
 impl Stretch {
     /// The pixels that must lie on each side, in the same row, for a read to overhang.
     pub fn overhang(&self) -> Option<usize> {
-        (self.moves_words() && self.alignment < 4 && !self.reads_covering()).then(|| 4usize.div_ceil(self.format.bytes()))
+        (self.moves_words() && self.alignment < 4 && !self.reads_covering())
+            .then(|| 4usize.div_ceil(self.format.bytes()))
     }
 
     /// Reads the pixels, and up to four bytes on each side if it may `overhang`.

@@ -1,0 +1,7 @@
+//! Each operator on the host executor, against its spec's formula, for any layout and view.
+
+mod add;
+mod call;
+mod cvt_color;
+mod elements;
+mod resize;
