@@ -52,7 +52,7 @@ fn for_this_processor(body: impl Fn(&mut Registers, &Operands, Ones) + Send + Sy
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
         #[target_feature(enable = "avx2,fma")]
-        #[expect(clippy::redundant_closure, reason = "the closure is what inherits the features")]
+        // The closure is what inherits the features.
         fn with_avx2(body: impl Fn(&mut Registers, &Operands, Ones) + Send + Sync + 'static) -> Lanewise {
             Box::new(move |registers, operands, warps| body(registers, operands, warps))
         }
