@@ -13,14 +13,13 @@ use crate::handle::Handle;
 use crate::info::Description;
 use crate::interop;
 use crate::kernel::Kernel;
-use crate::memory::Buffer;
+use crate::memory::{Buffer, Service};
 use crate::stream::{self, Queues, Stream};
 
 pub(crate) struct Device {
     pub description: &'static Description,
     pub context: Handle,
-    /// Commits and maps memory, so that neither waits behind a stream's work.
-    pub service: Arc<Handle>,
+    pub service: Arc<Service>,
     pub queues: Arc<Queues>,
 }
 
@@ -30,7 +29,7 @@ impl Device {
         let context = create_context(&[id], ptr::null(), None, ptr::null_mut()).check("creating a context")?;
         // SAFETY: the context is new.
         let context = unsafe { Handle::new(context, release_context) };
-        let service = Arc::new(stream::create_queue(&context, id, 0)?);
+        let service = Arc::new(Service::new(stream::create_queue(&context, id, 0)?));
         Ok(Self { description, context, service, queues: Arc::default() })
     }
 
@@ -70,7 +69,10 @@ impl sdk::Device for Device {
         stream.copy(copy)
     }
 
-    fn record(&self, stream: &mut Stream, _timed: bool) -> Result<Event> {
+    fn record(&self, stream: &mut Stream, timed: bool) -> Result<Event> {
+        if timed {
+            stream.settle(self)?;
+        }
         Event::record(stream)
     }
 

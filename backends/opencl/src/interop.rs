@@ -71,7 +71,7 @@ pub(crate) fn import_stream(device: &Device, kind: &str, handle: u64) -> Result<
 
 pub(crate) fn native_handle(device: &Device, stream: Option<&mut Stream>, kind: &str) -> Result<u64> {
     match (kind, stream) {
-        ("opencl.queue", Some(stream)) => Ok(number(stream.raw())),
+        ("opencl.queue", Some(stream)) => stream.settle(device).map(|()| number(stream.raw())),
         ("opencl.context", _) => Ok(number(device.context.raw())),
         ("opencl.device", _) => Ok(number(device.description.id.id())),
         _ => Err(Error::unsupported(format!("an OpenCL device has no {kind}"))),

@@ -2,15 +2,15 @@
 
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cl3::command_queue::{CL_BLOCKING, enqueue_fill_buffer, enqueue_map_buffer, enqueue_unmap_mem_object};
 use cl3::memory::{
     CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, create_buffer, release_mem_object,
 };
-use cl3::types::{cl_int, cl_map_flags, cl_mem, cl_mem_flags};
+use cl3::types::{cl_command_queue, cl_event, cl_int, cl_map_flags, cl_mem, cl_mem_flags};
 use umat_hal_api::sdk::{HostAddress, LogLevel, log};
-use umat_hal_api::{Access, Error, Features, MemoryKind, Result};
+use umat_hal_api::{Access, Error, ErrorKind, Features, MemoryKind, Result};
 
 use crate::device::Device;
 use crate::error::Check;
@@ -33,7 +33,7 @@ pub(crate) struct Buffer {
 /// recognise its addresses in reads and writes of other buffers.
 struct Pinned {
     address: *mut u8,
-    service: Arc<Handle>,
+    service: Arc<Service>,
 }
 
 // SAFETY: the mapping belongs to no thread.
@@ -41,8 +41,35 @@ unsafe impl Send for Pinned {}
 // SAFETY: the host orders all access to the mapped bytes.
 unsafe impl Sync for Pinned {}
 
+/// The queue that commits and maps memory, so that neither waits behind a stream's work.
+///
+/// It holds one command at a time, so that an allocation that fails takes no other thread's with it.
+pub(crate) struct Service(Mutex<Handle>);
+
+impl Service {
+    pub fn new(queue: Handle) -> Self {
+        Self(Mutex::new(queue))
+    }
+
+    /// Queues a command and waits for it, as what follows is on other queues.
+    ///
+    /// # Safety
+    /// `command` gives a new event.
+    unsafe fn run(&self, command: impl FnOnce(cl_command_queue) -> Result<cl_event, cl_int>) -> Result<(), cl_int> {
+        let queue = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: the caller's promise.
+        unsafe { Event::own(command(queue.raw())?) }.wait()
+    }
+}
+
 impl Buffer {
     pub fn allocate(device: &Device, bytes: u64, kind: MemoryKind) -> Result<Self> {
+        let limit = device.description.info.max_allocation_bytes;
+        // Not every driver checks.
+        if bytes > limit {
+            let message = format!("the device allows {limit} bytes in one buffer, got {bytes}");
+            return Err(Error::new(ErrorKind::OutOfMemory, message));
+        }
         let bytes = usize::try_from(bytes).unwrap_or(usize::MAX);
         let staging = kind == MemoryKind::Staging;
         let mappable = staging || device.has(Features::HOST_MEMORY);
@@ -93,40 +120,28 @@ impl Buffer {
         self.unmap_on(&device.service, address.get()).check("unmapping memory")
     }
 
-    fn clear(&self, queue: &Handle, bytes: usize) -> Result<(), cl_int> {
+    fn clear(&self, service: &Service, bytes: usize) -> Result<(), cl_int> {
         let zeros = [0u8; 16];
         let pattern = if bytes.is_multiple_of(zeros.len()) { zeros.len() } else { 1 };
-        // SAFETY: the range lies in the buffer, the driver copies the pattern, and the event is new.
-        unsafe {
-            let zeros = zeros.as_ptr().cast();
-            Event::own(enqueue_fill_buffer(queue.raw(), self.raw(), zeros, pattern, 0, bytes, 0, ptr::null())?).wait()
-        }
+        let zeros = zeros.as_ptr().cast();
+        // SAFETY: the range lies in the buffer, and the driver copies the pattern.
+        unsafe { service.run(|queue| enqueue_fill_buffer(queue, self.raw(), zeros, pattern, 0, bytes, 0, ptr::null())) }
     }
 
-    fn map_on(&self, queue: &Handle, flags: cl_map_flags) -> Result<*mut u8, cl_int> {
-        let (mut address, Self { start, bytes, .. }) = (ptr::null_mut(), self);
-        // SAFETY: the range lies in the buffer, and the event is new.
-        drop(unsafe {
-            let (queue, memory) = (queue.raw(), self.raw());
-            Event::own(enqueue_map_buffer(
-                queue,
-                memory,
-                CL_BLOCKING,
-                flags,
-                *start,
-                *bytes,
-                &mut address,
-                0,
-                ptr::null(),
-            )?)
-        });
+    fn map_on(&self, service: &Service, flags: cl_map_flags) -> Result<*mut u8, cl_int> {
+        let (mut address, memory, Self { start, bytes, .. }) = (ptr::null_mut(), self.raw(), self);
+        // SAFETY: the range lies in the buffer.
+        unsafe {
+            service.run(|queue| {
+                enqueue_map_buffer(queue, memory, CL_BLOCKING, flags, *start, *bytes, &mut address, 0, ptr::null())
+            })?;
+        }
         Ok(address.cast())
     }
 
-    /// Waits, because the commands that follow are on other queues.
-    fn unmap_on(&self, queue: &Handle, address: *mut u8) -> Result<(), cl_int> {
-        // SAFETY: the address is one of this buffer's mappings, and the event is new.
-        unsafe { Event::own(enqueue_unmap_mem_object(queue.raw(), self.raw(), address.cast(), 0, ptr::null())?).wait() }
+    fn unmap_on(&self, service: &Service, address: *mut u8) -> Result<(), cl_int> {
+        // SAFETY: the address is one of this buffer's mappings.
+        unsafe { service.run(|queue| enqueue_unmap_mem_object(queue, self.raw(), address.cast(), 0, ptr::null())) }
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use cl3::command_queue::{
     CL_NON_BLOCKING, CL_QUEUE_PROFILING_ENABLE, create_command_queue, finish, flush, release_command_queue,
 };
-use cl3::error_codes::CL_MEM_COPY_OVERLAP;
+use cl3::error_codes::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP};
 use cl3::types::{cl_command_queue, cl_command_queue_properties, cl_device_id, cl_int};
 use umat_hal_api::Result;
 use umat_hal_api::sdk::{RowCopy, Rows};
@@ -32,20 +32,36 @@ pub(crate) use enqueue;
 pub(crate) struct Stream {
     queue: Arc<Handle>,
     unflushed: bool,
+    settled: bool,
     queues: Arc<Queues>,
 }
 
 impl Stream {
     pub fn create(device: &Device) -> Result<Self> {
-        // Timed events need a property that cannot be set later.
-        let queue = create_queue(&device.context, device.description.id.id(), CL_QUEUE_PROFILING_ENABLE)?;
-        Ok(Self::wrap(device, queue))
+        let mut stream = Self::wrap(device, create_queue(&device.context, device.description.id.id(), 0)?);
+        stream.settled = false;
+        Ok(stream)
+    }
+
+    /// Moves to the queue that the stream keeps for good, which can time its events.
+    ///
+    /// Such a queue makes every event and wait several microseconds slower, so a stream does without until it is timed
+    /// or its queue is lent out.
+    pub fn settle(&mut self, device: &Device) -> Result<()> {
+        if !self.settled {
+            let queue = create_queue(&device.context, device.description.id.id(), CL_QUEUE_PROFILING_ENABLE)?;
+            let (mut successor, last) = (Self::wrap(device, queue), Event::record(self)?);
+            self.flush()?;
+            successor.order_after(&last)?;
+            *self = successor;
+        }
+        Ok(())
     }
 
     pub fn wrap(device: &Device, queue: Handle) -> Self {
         let queue = Arc::new(queue);
         device.queues.lock().live.push(queue.clone());
-        Self { queue, unflushed: false, queues: device.queues.clone() }
+        Self { queue, unflushed: false, settled: true, queues: device.queues.clone() }
     }
 
     pub fn raw(&self) -> cl_command_queue {
@@ -73,25 +89,13 @@ impl Stream {
 
     pub fn copy(&mut self, copy: &RowCopy<'_, Buffer>) -> Result<()> {
         let (queue, from, to) = (self.for_command(), Side::of(&copy.source), Side::of(&copy.destination));
-        let (width, rows) = (copy.row_bytes as usize, copy.rows as usize);
-        let by_rows = || (0..rows).try_for_each(|row| copy_run(queue, from.row(row), to.row(row), width));
-        let copied = if rows == 1 || (from.pitch == width && to.pitch == width) {
-            copy_run(queue, from, to, width * rows)
-        } else if from.buffer.raw() == to.buffer.raw() && from.pitch != to.pitch {
-            // OpenCL allows one buffer only one pitch.
-            by_rows()
-        } else {
-            // A driver may take interleaved rows for overlapping ones.
-            copy_rectangle(queue, from, to, [width, rows, 1])
-                .or_else(|code| if code == CL_MEM_COPY_OVERLAP { by_rows() } else { Err(code) })
-        };
-        copied.check("copying")
+        copy_rows(queue, from, to, copy.row_bytes as usize, copy.rows as usize).check("copying")
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        // An imported queue may still hold work, which a device-wide wait must cover.
+        // The queue may still hold work, which a device-wide wait must cover.
         let last = Event::record(self).ok().filter(|_| self.flush().is_ok());
         let mut queues = self.queues.lock();
         queues.live.retain(|queue| !Arc::ptr_eq(queue, &self.queue));
@@ -160,6 +164,26 @@ impl<'a> Side<'a> {
     fn origin(self) -> [usize; 3] {
         [self.offset % self.pitch, self.offset / self.pitch, 0]
     }
+}
+
+/// Copies in as few commands as the driver accepts.
+///
+/// Drivers refuse some sound rectangles, and each its own: one checks bounds too strictly, another takes interleaved
+/// rows for overlapping ones. Halving ends, at worst, in single rows.
+fn copy_rows(queue: cl_command_queue, from: Side<'_>, to: Side<'_>, width: usize, rows: usize) -> Result<(), cl_int> {
+    if rows == 1 || (from.pitch == width && to.pitch == width) {
+        return copy_run(queue, from, to, width * rows);
+    }
+    // OpenCL allows one buffer only one pitch.
+    if from.buffer.raw() != to.buffer.raw() || from.pitch == to.pitch {
+        match copy_rectangle(queue, from, to, [width, rows, 1]) {
+            Err(CL_INVALID_VALUE | CL_MEM_COPY_OVERLAP) => {}
+            outcome => return outcome,
+        }
+    }
+    let half = rows / 2;
+    copy_rows(queue, from, to, width, half)?;
+    copy_rows(queue, from.row(half), to.row(half), width, rows - half)
 }
 
 fn copy_run(queue: cl_command_queue, from: Side<'_>, to: Side<'_>, bytes: usize) -> Result<(), cl_int> {

@@ -13,7 +13,8 @@ pub use device::{Buffer, Device, Event, Kernel, Object, Stream};
 use umat_hal_api::abi::*;
 use umat_hal_api::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 
-const BACKENDS: [(&str, umat_hal_entry); 2] = [("cuda", umat_cuda::ENTRY), ("opencl", umat_opencl::ENTRY)];
+const BACKENDS: [(&str, umat_hal_entry); 3] =
+    [("cuda", umat_cuda::ENTRY), ("opencl", umat_opencl::ENTRY), ("vulkan", umat_vulkan::ENTRY)];
 
 thread_local!(static ERROR: RefCell<String> = const { RefCell::new(String::new()) });
 

@@ -49,7 +49,8 @@ fn host_memory_is_used_in_place_or_refused() {
     on_each(|device, stream| {
         let mut page = Box::new(Page([9; 4096]));
         let imported = device.import_buffer(c"host.pointer", page.0.as_mut_ptr() as u64, 0, 4096);
-        if device.info.kind == DeviceKind::Software && device.info.features.contains(Features::HOST_MEMORY) {
+        let must = device.info.kind == DeviceKind::Software && device.info.features.contains(Features::HOST_MEMORY);
+        if must || imported.is_ok() {
             let (source, imported) = (stream.upload(&[1, 2])?, imported?);
             stream.copy(source.rows(0, 2), imported.rows(1, 2), [1, 2])?;
             stream.finish()?;
