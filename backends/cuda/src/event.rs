@@ -49,8 +49,8 @@ impl Event {
         let spare = spares.lock().pop();
         let raw = match spare {
             Some(raw) => raw,
-            // SAFETY: the call writes the handle.
             None => {
+                // SAFETY: the call writes the handle.
                 Raw(unsafe { output("creating an event", |event| sys::cuEventCreate(event, spares.flags as u32)) }?)
             }
         };
