@@ -1,0 +1,7 @@
+//! The command, run as a user runs it.
+
+mod files;
+mod folder;
+mod listing;
+mod refusals;
+mod steps;
