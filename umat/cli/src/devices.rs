@@ -18,10 +18,8 @@ fn print_tables(is_default: impl Fn(&Device) -> bool) -> Result<()> {
     let mut rows = vec![["DEVICE", "KIND", "MEMORY", "PRODUCT", "DRIVER"].map(String::from)];
     rows.extend(Device::all().iter().map(|device| {
         let name = format!("{}{}", device.name(), if is_default(device) { " (default)" } else { "" });
-        let memory = match device.memory_bytes() {
-            0 => "unknown".into(),
-            bytes => format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30)),
-        };
+        let memory = device.memory_bytes().map(|bytes| format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30)));
+        let memory = memory.unwrap_or("unknown".into());
         [name, device.kind().to_string(), memory, device.product().into(), device.driver().into()]
     }));
     say(&table("", &rows))?;
@@ -40,7 +38,7 @@ fn print_json(is_default: impl Fn(&Device) -> bool) -> Result<()> {
             "name": device.name(),
             "default": is_default(&device),
             "kind": device.kind().to_string().to_lowercase().replace(' ', "_"),
-            "memory_bytes": Some(device.memory_bytes()).filter(|&bytes| bytes != 0),
+            "memory_bytes": device.memory_bytes(),
             "product": device.product(),
             "driver": device.driver(),
         })

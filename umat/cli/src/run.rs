@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use umat::{Device, UMat};
+use umat::{Device, Route, UMat};
 use umat_hal_api::TensorDesc;
 
 use crate::console::{one_line, say};
@@ -82,7 +82,10 @@ fn load(path: &Path, device: &Device, report: &Report) -> Result<(UMat, TensorDe
 
 /// Where this thread's last call ran.
 fn place(device: &Device) -> String {
-    device.name().into()
+    match umat::last_route() {
+        Some(Route::Fallback) => format!("cpu (fell back from {device})"),
+        _ => device.to_string(),
+    }
 }
 
 /// Prints a line for each stage as it ends.

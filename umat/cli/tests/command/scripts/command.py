@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 UMAT = os.environ["UMAT_TEST_COMMAND"]
+DTYPES = ["u1", "i1", "u2", "i2", "i4", "f2", "f4", "f8"]
 
 
 def attempt(*arguments, device="cpu"):
-    return subprocess.run([UMAT, "run", *arguments, "--device", device, "--strict"], capture_output=True, text=True)
+    command = [UMAT, "run", *arguments, "--device", device, "--strict"]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 def run(*arguments, device="cpu"):

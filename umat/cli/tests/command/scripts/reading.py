@@ -3,7 +3,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import tifffile
-from command import noise, reads_as, refused, swapped
+from command import DTYPES, noise, reads_as, refused, swapped
 from PIL import Image, ImageOps
 from skimage import data
 
@@ -100,7 +100,7 @@ def tiffs_are_read():
 
 
 def arrays_are_read():
-    arrays = [noise(3, dtype) for dtype in "u1 i1 u2 i2 i4 f2 f4 f8".split()]
+    arrays = [noise(3, dtype) for dtype in DTYPES]
     arrays += [np.asfortranarray(noise(3, np.int16)), np.stack([noise(5)] * 2), noise(1)[0], noise(3)[:0]]
     for array in arrays:
         np.save("array.npy", array)

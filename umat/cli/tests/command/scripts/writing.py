@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import tifffile
-from command import noise, refused, run, same, swapped
+from command import DTYPES, noise, refused, run, same, swapped
 from PIL import Image
 from skimage import data
 
@@ -27,7 +27,7 @@ def other_programs_read_the_results():
 
     for name in ["out.png", "out.tif", "out.webp"]:
         same(np.asarray(Image.open(written(noise(2), name)).convert("LA")), noise(2), name)
-    for dtype in "u1 i1 u2 i2 i4 f2 f4 f8".split():
+    for dtype in DTYPES:
         same(tifffile.imread(written(noise(4, dtype), "out.tif")), swapped(noise(4, dtype)), dtype)
 
     for photo in [swapped(data.astronaut())[:301, :499], data.camera()]:
