@@ -115,9 +115,10 @@ impl Filter for LinearBytes {
         let [upper, lower] = [0, 1].map(|tap| {
             let pixels = source.read(Span::new(n, row[tap], column[0], self.taps));
             let blend = |left: U32, right| weights.dot2_low(left.permute(right, 0x4040), 0);
-            ((pixels.pixel(0).zip(pixels.pixel(self.taps - 1), blend) >> 4) * row[2 + tap].cast::<u32>()) >> 16
+            (pixels.pixel(0).zip(pixels.pixel(self.taps - 1), blend) >> 4) * row[2 + tap].cast::<u32>()
         });
-        Run::from_exact_values(source.format(), &((upper + lower + 2) >> 2))
+        // The 2 that rounds is free as part of a multiply-add.
+        Run::from_exact_values(source.format(), &((((upper + (2 << 16)) >> 16) + (lower >> 16)) >> 2))
     }
 }
 

@@ -74,39 +74,44 @@ impl Program {
         Ok([log, cells])
     }
 
-    /// Describes the first value, in the order of the statements, that differs by more than the bits of a NaN.
+    /// Describes the first few statements whose values differ by more than the bits of a NaN.
     pub fn compare(&self, expected: &[Vec<u8>; 2], actual: &[Vec<u8>; 2]) -> Result<(), String> {
+        let differs = |region: &Region, index| !same_value(region.value(expected, index), region.value(actual, index));
+        let mut differences = Vec::new();
         for region in &self.regions {
             if expected[region.output][region.bytes.clone()] == actual[region.output][region.bytes.clone()] {
                 continue;
             }
-            for index in 0..region.bytes.len() / region.part_bytes() {
-                let [wanted, got] = [expected, actual].map(|outputs| region.value(outputs, index));
-                if same_value(wanted, got) {
-                    continue;
-                }
-                let thread = index / region.cell.registers();
-                let mut text =
-                    format!("{} in thread {thread} gave {}, not {}", region.origin, Shown(got), Shown(wanted));
-                for &operand in &region.operands {
-                    let _ = match operand {
-                        Evidence::Constant(constant) => write!(text, "; constant {}", Shown(constant)),
-                        Evidence::Region(at) => {
-                            write!(text, "; operand {}", Shown(self.regions[at].value(expected, thread)))
-                        }
-                        Evidence::Unrecorded => write!(text, "; operand not recorded"),
-                    };
-                }
-                return Err(text);
+            let Some(index) = (0..region.parts()).find(|&index| differs(region, index)) else { continue };
+            let (wanted, got) = (Shown(region.value(expected, index)), Shown(region.value(actual, index)));
+            let thread = index / region.cell.registers();
+            let (mut text, mut follows) = (format!("{} in thread {thread} gave {got}, not {wanted}", region.origin), false);
+            for &operand in &region.operands {
+                let _ = match operand {
+                    Evidence::Constant(constant) => write!(text, "; constant {}", Shown(constant)),
+                    Evidence::Region(at) if thread < self.regions[at].parts() => {
+                        follows |= differs(&self.regions[at], thread);
+                        write!(text, "; operand {}", Shown(self.regions[at].value(expected, thread)))
+                    }
+                    _ => write!(text, "; operand not recorded"),
+                };
+            }
+            // A wrong operand is explanation enough.
+            if differences.is_empty() || !follows && differences.len() < 5 {
+                differences.push(text);
             }
         }
-        Ok(())
+        if differences.is_empty() { Ok(()) } else { Err(differences.join("\n        ")) }
     }
 }
 
 impl Region {
     fn part_bytes(&self) -> usize {
         self.cell.bytes() as usize / self.cell.registers()
+    }
+
+    fn parts(&self) -> usize {
+        self.bytes.len() / self.part_bytes()
     }
 
     fn value(&self, outputs: &[Vec<u8>; 2], index: usize) -> Constant {

@@ -23,6 +23,11 @@ pub(super) fn min_max<'a>(op: Op, a: Term<'a>, b: Term<'a>) -> Option<Term<'a>> 
     Some(a.editor.native(op, &[a, b]).bits().unless(a.eq(b), of_equals).bitcast(a.ty()))
 }
 
+/// Vulkan drivers that emulate the rounding of doubles lose the sign of a zero result.
+pub(super) fn round(op: Op, a: Term) -> Term {
+    (a.editor.native(op, &[a]).bits() | (a.bits() & a.like(-0.0).bits())).bitcast(a.ty())
+}
+
 /// `saturates` says that the device's own conversion does, as PTX's.
 pub(super) fn float_to_integer(a: Term, to: Type, saturates: bool) -> Term {
     let convert = |safe| a.editor.native(Op::Convert(to), &[safe]);

@@ -86,6 +86,7 @@ pub(super) fn operation<'a>(target: Target, op: Op, operands: &[Term<'a>]) -> Op
         (Rem, &[a, b]) => a - a / b * b,
         (Min | Max, &[a, b]) if ty.is_float() && !ptx => guards::min_max(op, a, b)?,
         (Convert(to), &[a]) if ty.is_float() && to.is_integer() => guards::float_to_integer(a, to, ptx),
+        (Floor | Ceil | Trunc | RoundEven, &[a]) if spirv && ty == Type::F64 => guards::round(op, a),
         (Abs, &[a]) if ty.is_integer() && !ptx => a.max(-a),
 
         (Fma | Div | Sqrt, _) if target.is_exact(op, ty) => return None,

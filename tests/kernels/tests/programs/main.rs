@@ -3,6 +3,7 @@
 //! `UMAT_TEST_PROGRAMS` is the number of random programs, and `UMAT_TEST_SEED` the first one's seed.
 
 mod coverage;
+mod devices;
 mod emitters;
 mod operations;
 mod passes;

@@ -7,9 +7,9 @@ use umat_kernel_tests::Program;
 /// Few enough for software drivers to compile, and enough to cover the IR.
 pub const DEFAULT_COUNT: u64 = 12;
 
-/// Checks `factor` times the usual number of programs in parallel, and fails with all that went wrong.
-pub fn check_programs(factor: u64, check: impl Fn(&Program) -> Result<(), String> + Sync) {
-    let count = setting("UMAT_TEST_PROGRAMS").unwrap_or(DEFAULT_COUNT * factor);
+/// Checks programs in parallel, by default `usual` of them, and fails with all that went wrong.
+pub fn check_programs(usual: u64, check: impl Fn(&Program) -> Result<(), String> + Sync) {
+    let count = setting("UMAT_TEST_PROGRAMS").unwrap_or(usual);
     let first = setting("UMAT_TEST_SEED").unwrap_or(0);
     assert!(count > 0, "UMAT_TEST_PROGRAMS must be at least 1");
     let failures = Mutex::new(Vec::new());
