@@ -68,3 +68,7 @@ pub mod expansion {
     pub use crate::language::merge::{CarryHost, Probe, Traced, Visitor};
     pub use crate::language::value::{Assign, StoreInSlice, Val};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/kernels.md")]
+struct Guide;
