@@ -2,6 +2,9 @@
 
 mod add;
 mod call;
+mod convert_to;
 mod cvt_color;
 mod elements;
+mod fusion;
+mod gaussian_blur;
 mod resize;
