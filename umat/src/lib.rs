@@ -28,6 +28,7 @@ mod interop;
 mod mapped;
 mod mat;
 mod operator;
+mod ops;
 mod runtime;
 mod stream;
 mod view;
@@ -40,6 +41,7 @@ pub use interop::image::ChannelOrder;
 pub use mapped::{Mat, MatMut};
 pub use mat::UMat;
 pub use operator::{last_route, operator, operators, run, run_into};
+pub use ops::*;
 #[doc(hidden)]
 pub use runtime::use_linked_backends;
 pub use runtime::{StrictScope, add_plugin, is_strict, set_strict, stats, strict, synchronize};

@@ -36,7 +36,6 @@ pub fn run(attributes: &Attributes, inputs: &[Option<&UMat>]) -> Result<Vec<UMat
 }
 
 /// As [`run`], for an operator with one output.
-#[allow(dead_code)]
 pub(crate) fn run_single(attributes: &Attributes, inputs: &[Option<&UMat>]) -> Result<UMat> {
     Ok(UMat(core::run(attributes, &tensors(inputs))?.swap_remove(0)))
 }

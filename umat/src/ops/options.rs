@@ -1,0 +1,70 @@
+//! What every operator's options and functions have in common.
+
+/// Declares an operator's options. Each field is the attribute of the same name, and is left to the spec's default until
+/// it is set. Fields before the `;` are for the operator's own constructors, and those after it get a setter each.
+macro_rules! options {
+    (
+        $(#[$doc:meta])*
+        $name:ident for $module:ident {
+            $($given:ident: $given_type:ty),*;
+            $($(#[$field_doc:meta])* $field:ident: $type:ty,)*
+        }
+    ) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[must_use]
+        pub struct $name {
+            $($given: Option<$given_type>,)*
+            $($field: Option<$type>,)*
+        }
+
+        impl $name {
+            const UNSET: Self = Self { $($given: None,)* $($field: None,)* };
+
+            $(
+                $(#[$field_doc])*
+                pub const fn $field(mut self, $field: $type) -> Self {
+                    self.$field = Some($field);
+                    self
+                }
+            )*
+
+            fn attributes(self) -> $crate::Result<$crate::Attributes> {
+                let mut attributes = $crate::Attributes::new(&umat_hal_api::ops::$module::SPEC);
+                $(if let Some(value) = self.$given {
+                    attributes.set(stringify!($given), value)?;
+                })*
+                $(if let Some(value) = self.$field {
+                    attributes.set(stringify!($field), value)?;
+                })*
+                Ok(attributes)
+            }
+        }
+    };
+}
+pub(super) use options;
+
+/// Declares the two functions of an operator with one input and one output.
+macro_rules! functions {
+    ($(#[$doc:meta])* $name:ident, $into:ident, $options:ident) => {
+        $(#[$doc])*
+        pub fn $name(src: &$crate::UMat, options: impl Into<$options>) -> $crate::Result<$crate::UMat> {
+            $crate::operator::run_single(&options.into().attributes()?, &[Some(src)])
+        }
+
+        #[doc = concat!("As [`", stringify!($name), "`], into a `dst` of the result's device, type and shape.")]
+        /// It may be a view, and may overlap `src`.
+        pub fn $into(src: &$crate::UMat, dst: &$crate::UMat, options: impl Into<$options>) -> $crate::Result<()> {
+            $crate::run_into(&options.into().attributes()?, &[Some(src)], &[dst])
+        }
+    };
+}
+pub(super) use functions;
+
+/// A width and a height as an attribute. A side too large for one stays too large for any spec.
+pub(super) const fn size((width, height): (usize, usize)) -> Option<(i64, i64)> {
+    const fn side(side: usize) -> i64 {
+        if side > i64::MAX as usize { i64::MAX } else { side as i64 }
+    }
+    Some((side(width), side(height)))
+}

@@ -1,0 +1,47 @@
+use super::Interpolation;
+use super::options::{functions, options, size};
+
+functions! {
+    /// Resizes images, as OpenCV's `resize` does: u8, u16 and f32 linearly, and any type by nearest neighbour.
+    ///
+    /// A width and a height alone serve as the options.
+    ///
+    /// ```
+    /// use umat::{Interpolation, Resize, UMat};
+    ///
+    /// let row = UMat::from_slice(&[0u8, 100, 200, 240], [1, 4])?;
+    /// assert_eq!(umat::resize(&row, (2, 1))?.to_vec::<u8>()?, [50, 220]);
+    ///
+    /// let picked = umat::resize(&row, Resize::by(0.5, 1.0).interpolation(Interpolation::Nearest))?;
+    /// assert_eq!(picked.to_vec::<u8>()?, [0, 200]);
+    /// # Ok::<(), umat::Error>(())
+    /// ```
+    resize, resize_into, Resize
+}
+
+options! {
+    /// The options of [`resize`].
+    Resize for resize {
+        size: (i64, i64), fx: f64, fy: f64;
+        /// How pixels are sampled: [`Interpolation::Linear`] by default.
+        interpolation: Interpolation,
+    }
+}
+
+impl Resize {
+    /// To this width and height.
+    pub const fn new(dsize: (usize, usize)) -> Self {
+        Self { size: size(dsize), ..Self::UNSET }
+    }
+
+    /// By a factor for the width and one for the height. The size is rounded; the factors place the samples as given.
+    pub const fn by(fx: f64, fy: f64) -> Self {
+        Self { fx: Some(fx), fy: Some(fy), ..Self::UNSET }
+    }
+}
+
+impl From<(usize, usize)> for Resize {
+    fn from(dsize: (usize, usize)) -> Self {
+        Self::new(dsize)
+    }
+}
