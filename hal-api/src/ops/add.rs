@@ -10,4 +10,5 @@ pub static SPEC: OperatorSpec =
     OperatorSpec::new("org.opencv.add", "Adds two tensors, or a tensor and a scalar, saturating.", &arithmetic::infer)
         .id(UMAT_HAL_OP_ADD)
         .inputs(arithmetic::INPUTS)
-        .attributes(arithmetic::ATTRIBUTES);
+        .attributes(arithmetic::ATTRIBUTES)
+        .cases(arithmetic::cases);

@@ -13,6 +13,7 @@
 //!
 //! Unlike OpenCV, the scalar is never first narrowed to i16 for 8-bit inputs, nor to f16 for f16 inputs.
 
+use crate::spec::case::Case;
 use crate::spec::{AttributeKind, AttributeSpec, Attributes, InputSpec, Outputs, Request};
 use crate::{Axis, DType, Error, Layout, MAX_RANK, Result, TensorDesc};
 
@@ -80,6 +81,19 @@ impl Params {
 
 pub(super) fn infer(attributes: &Attributes, inputs: &[Option<TensorDesc>]) -> Result<Outputs> {
     Ok(Params::check(attributes, inputs)?.1.into())
+}
+
+pub(super) fn cases(case: &mut Case<'_>) {
+    let (first, second) = case.pick(&[("src1", Some("src2")), ("src1", None), ("src2", None)]);
+    let src = case.array(first, DType::ALL);
+    if let Some(second) = second {
+        let dtype = case.pick(&[src.dtype(), DType::U8, DType::I16, DType::F32]);
+        case.like(second, &src, dtype);
+    } else {
+        case.attribute("scalar", &["100", "0.5", "-7/300/1/0", "3e9"]);
+    }
+    case.mask("mask", &src);
+    case.each("dtype");
 }
 
 fn common_layout(src1: &TensorDesc, src2: &TensorDesc) -> Result<Layout> {

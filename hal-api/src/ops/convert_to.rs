@@ -15,7 +15,13 @@ pub static SPEC: OperatorSpec =
             AttributeSpec::new("dtype", AttributeKind::DType, "The output's type; by default, the input's.").optional(),
             AttributeSpec::new("alpha", AttributeKind::Float, "The factor.").default_float(1.0),
             AttributeSpec::new("beta", AttributeKind::Float, "Added after the factor.").default_float(0.0),
-        ]);
+        ])
+        .cases(|case| {
+            case.array("src", DType::ALL);
+            case.each("dtype");
+            case.attribute("alpha", &["", "0.5", "0.00392156862745098", "-255", "1e30"]);
+            case.attribute("beta", &["", "-100.5"]);
+        });
 
 /// One call's arguments.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -6,7 +6,7 @@
 //! The output has the input's layout, except that gray from HWC is HW, and colour from HW is HWC.
 
 use super::choice::choice;
-use super::image::{check_pixel_type, dense_image, weighted_sum_tolerance};
+use super::image::{PIXEL_TYPES, check_pixel_type, dense_image, weighted_sum_tolerance};
 use crate::abi::UMAT_HAL_OP_CVT_COLOR;
 use crate::spec::{AttributeSpec, Attributes, OperatorSpec, Outputs, Request, required};
 use crate::{Error, Layout, Result, TensorDesc};
@@ -16,7 +16,11 @@ pub static SPEC: OperatorSpec =
     OperatorSpec::new("org.opencv.cvt_color", "Converts an image to another colour format.", &infer)
         .id(UMAT_HAL_OP_CVT_COLOR)
         .attributes(&[AttributeSpec::new("code", ColorCode::KIND, "The conversion.")])
-        .tolerance(weighted_sum_tolerance);
+        .tolerance(weighted_sum_tolerance)
+        .cases(|case| {
+            case.image("src", PIXEL_TYPES, &[3, 4, 1]);
+            case.each("code");
+        });
 
 /// The weights of blue, green and red in an integer gray, in units of 2 to the power of minus [`GRAY_SHIFT`].
 pub const GRAY_FIXED_WEIGHTS: [u32; 3] = [3735, 19235, 9798];

@@ -6,7 +6,7 @@
 //!   `sum = w[0]·p[0]` at the centre, and for `d` from 1 outward adds `w[d]·(p[-d] + p[d])`.
 
 use super::Border;
-use super::image::{check_pixel_type, weighted_sum_tolerance};
+use super::image::{PIXEL_TYPES, check_pixel_type, weighted_sum_tolerance};
 use crate::abi::UMAT_HAL_OP_GAUSSIAN_BLUR;
 use crate::spec::{
     AttributeKind, AttributeSpec, Attributes, OperatorSpec, Outputs, Request, Table, TableSpec, required,
@@ -41,7 +41,16 @@ pub static SPEC: OperatorSpec =
                 table(request, |params| params.y)
             }),
         ])
-        .tolerance(weighted_sum_tolerance);
+        .tolerance(weighted_sum_tolerance)
+        .cases(|case| {
+            if case.attribute("ksize", &["5", "3", "11", "1", "1x7", "31x3", "0", "101", "4095x1"]) == "4095x1" {
+                case.at_most(40);
+            }
+            case.image("src", PIXEL_TYPES, &[3, 1, 4, 2, 5]);
+            case.attribute("sigma", &["", "1.7", "0.01"]);
+            case.attribute("sigma_y", &["", "3"]);
+            case.each("border");
+        });
 
 /// The most taps on one axis.
 pub const MAX_KSIZE: u32 = 4095;

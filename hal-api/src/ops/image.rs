@@ -3,6 +3,9 @@
 use crate::spec::Request;
 use crate::{DType, Error, Layout, Result, TensorDesc};
 
+/// The types that [`check_pixel_type`] accepts.
+pub(super) const PIXEL_TYPES: &[DType] = &[DType::U8, DType::U16, DType::F32];
+
 /// Refuses an image that is not of a type in which pixels are weighed and summed.
 pub(super) fn check_pixel_type(src: &TensorDesc) -> Result<()> {
     match src.dtype() {
@@ -12,7 +15,7 @@ pub(super) fn check_pixel_type(src: &TensorDesc) -> Result<()> {
 }
 
 /// A dense image from its batch, rows, columns and channels. Sizes of axes that the layout lacks are ignored.
-pub(super) fn dense_image(dtype: DType, layout: Layout, sizes: [u64; 4]) -> Result<TensorDesc> {
+pub(crate) fn dense_image(dtype: DType, layout: Layout, sizes: [u64; 4]) -> Result<TensorDesc> {
     let (mut shape, mut rank) = ([0; 4], 0);
     for (position, size) in layout.positions().into_iter().flatten().zip(sizes) {
         if let Some(axis) = position {

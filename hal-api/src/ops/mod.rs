@@ -15,6 +15,7 @@ mod image;
 pub mod resize;
 
 pub use border::Border;
+pub(crate) use image::dense_image;
 
 use crate::spec::OperatorSpec;
 

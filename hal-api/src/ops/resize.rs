@@ -45,6 +45,14 @@ pub static SPEC: OperatorSpec = OperatorSpec::new("org.opencv.resize", "Resizes 
     .tolerance(|request| match Params::new(request) {
         Ok(Params { method: Method::Linear, .. }) => weighted_sum_tolerance(request),
         _ => 0.0,
+    })
+    .cases(|case| {
+        case.image("src", DType::ALL, &[3, 1, 4, 2, 5]);
+        if case.attribute("size", &["48x27", "", "1", "301x70", "3x150"]).is_empty() {
+            case.attribute("fx", &["0.5", "1", "2", "0.3"]);
+            case.attribute("fy", &["", "1.7"]);
+        }
+        case.each("interpolation");
     });
 
 /// The longest side of an input or output. Beyond it, f32 coordinates cannot tell pixels apart.

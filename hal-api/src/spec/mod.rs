@@ -1,8 +1,10 @@
 //! What an operator is: its name, arguments, validation and shape inference.
 //!
-//! Dispatch, the command line and the operator reference all read an [`OperatorSpec`].
+//! Dispatch, the command line, the operator reference and the conformance suite all read an [`OperatorSpec`].
 
 mod attribute;
+#[doc(hidden)]
+pub mod case;
 mod foreign;
 mod value;
 
@@ -57,6 +59,8 @@ pub struct OperatorSpec {
     pub tables: &'static [TableSpec],
     /// The largest absolute difference between devices, in an element of this call's outputs.
     pub tolerance: fn(&Request<'_>) -> f64,
+    #[doc(hidden)]
+    pub cases: fn(&mut case::Case<'_>),
     infer: &'static Infer,
 }
 
@@ -75,8 +79,16 @@ impl OperatorSpec {
             attributes: &[],
             tables: &[],
             tolerance,
+            cases: case::like_images,
             infer,
         }
+    }
+
+    /// Describes the calls that the conformance suite makes.
+    #[doc(hidden)]
+    #[must_use]
+    pub const fn cases(self, cases: fn(&mut case::Case<'_>)) -> Self {
+        Self { cases, ..self }
     }
 
     /// The name without its domain: `add`.
