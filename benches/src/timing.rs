@@ -38,19 +38,19 @@ pub fn measure(device: &Device, mut call: impl FnMut(usize) -> Result<()>) -> Re
     let wall = median(|| {
         let start = Instant::now();
         queue(CALLS)?;
-        stream.synchronize()?;
-        Ok(start.elapsed())
+        stream.synchronize().map(|()| start.elapsed())
     })?;
-    Ok(Timing { wall, events })
+    Ok(Timing { wall: wall / CALLS as u32, events: events / CALLS as u32 })
 }
 
-fn median(mut run: impl FnMut() -> Result<Duration>) -> Result<Duration> {
+/// The median of repeated runs, each of which times itself.
+pub fn median<E>(mut run: impl FnMut() -> Result<Duration, E>) -> Result<Duration, E> {
     let (start, mut times) = (Instant::now(), Vec::new());
     while times.len() < FEWEST_RUNS || (times.len() < RUNS && start.elapsed() < PATIENCE) {
         times.push(run()?);
     }
     times.sort();
-    Ok(times[times.len() / 2] / CALLS as u32)
+    Ok(times[times.len() / 2])
 }
 
 /// The bytes that a device reads plus writes in a second, when it copies a 4K colour frame.

@@ -156,6 +156,9 @@ impl Device {
             self.evict(self.pool(kind), 0);
         }
         self.release_all_retired();
+        if finished.as_ref().is_err_and(|error| error.kind() == ErrorKind::DeviceLost) {
+            self.local().streams.abandon();
+        }
         finished
     }
 

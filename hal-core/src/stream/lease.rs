@@ -32,6 +32,11 @@ impl Streams {
     pub(crate) fn latest(&'static self) -> Stamps {
         self.all.iter().map(Timeline::latest).filter(|stamp| !stamp.is_known_complete()).collect()
     }
+
+    /// Lets go of what only a working device needs.
+    pub(crate) fn abandon(&'static self) {
+        self.all.iter().for_each(Timeline::drop_markers);
+    }
 }
 
 thread_local! {

@@ -78,6 +78,11 @@ impl Timeline {
         self.completed.fetch_max(self.submitted.load(Ordering::Acquire), Ordering::AcqRel);
     }
 
+    /// Destroys the events that nobody is waiting on. A lost device's would never be reached.
+    pub(super) fn drop_markers(&self) {
+        lock(&self.state).markers.clear();
+    }
+
     fn reached(&self, marker: &Marker) {
         self.completed.fetch_max(marker.number, Ordering::AcqRel);
         // Whoever holds the lock may be waiting on the driver, and old markers can go another time.

@@ -85,7 +85,8 @@ impl Program {
             let Some(index) = (0..region.parts()).find(|&index| differs(region, index)) else { continue };
             let (wanted, got) = (Shown(region.value(expected, index)), Shown(region.value(actual, index)));
             let thread = index / region.cell.registers();
-            let (mut text, mut follows) = (format!("{} in thread {thread} gave {got}, not {wanted}", region.origin), false);
+            let (mut text, mut follows) =
+                (format!("{} in thread {thread} gave {got}, not {wanted}", region.origin), false);
             for &operand in &region.operands {
                 let _ = match operand {
                     Evidence::Constant(constant) => write!(text, "; constant {}", Shown(constant)),

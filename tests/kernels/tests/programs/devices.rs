@@ -43,7 +43,10 @@ fn check_devices(count: u64, pretend: impl Fn(DeviceInfo, Width) -> DeviceInfo +
             let info = pretend(device.info().clone(), program.width);
             let (launch, [log, cells]) = ((&program.kernel, program.grid, &program.scalars[..]), &program.outputs);
             let actual = run((device, &info), launch, &program.input, [log, cells]).map_err(|error| error.to_string());
-            actual.and_then(|actual| program.compare(&expected, &actual)).err().map(|fault| format!("on {device}, {fault}"))
+            actual
+                .and_then(|actual| program.compare(&expected, &actual))
+                .err()
+                .map(|fault| format!("on {device}, {fault}"))
         };
         let faults: Vec<_> = devices.iter().filter_map(check).collect();
         if faults.is_empty() { Ok(()) } else { Err(faults.join("\n    ")) }

@@ -8,6 +8,7 @@ mod memory;
 mod operators;
 mod queue;
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 pub(crate) use compiler::plan;
@@ -46,6 +47,7 @@ impl Model {
 pub struct Late {
     index: usize,
     control: &'static Control,
+    device: OnceLock<Device>,
 }
 
 impl Late {
@@ -56,7 +58,7 @@ impl Late {
         let taken = TAKEN[model as usize].fetch_add(1, SeqCst);
         assert!(taken < DEVICES_OF_A_MODEL, "all the late {model:?} devices are used up");
         let index = model as usize * DEVICES_OF_A_MODEL + taken;
-        Self { index, control: Control::of(index) }
+        Self { index, control: Control::of(index), device: OnceLock::new() }
     }
 
     /// The device's name.
@@ -64,9 +66,17 @@ impl Late {
         format!("late:{}", self.index)
     }
 
-    /// Opens the device.
+    /// Opens the device, or gives the one that was opened before, even if it is lost.
+    pub fn open(&self) -> umat::Result<Device> {
+        match self.device.get() {
+            Some(device) => Ok(*device),
+            None => self.name().parse().map(|device| *self.device.get_or_init(|| device)),
+        }
+    }
+
+    /// As [`open`](Self::open), where that cannot fail.
     pub fn device(&self) -> Device {
-        self.name().parse().unwrap()
+        self.open().unwrap()
     }
 
     /// Lets work start as soon as it is flushed.

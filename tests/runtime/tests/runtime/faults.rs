@@ -1,7 +1,7 @@
 //! Whatever fails, the caller gets an error or the right result, and nothing leaks.
 
 use umat::foreign::Memory;
-use umat::{Access, DType, Device, ErrorKind, Result, Stream, UMat};
+use umat::{Access, DType, ErrorKind, Result, Stream, UMat};
 use umat_runtime_tests::{Entry, Fault, Late, Model, cpu};
 
 use crate::calls::*;
@@ -10,7 +10,7 @@ use crate::foreign::foreign_bytes;
 
 /// Reaches every entry, and gives what it computed.
 fn tour(late: &Late) -> Result<Vec<u8>> {
-    let device: Device = late.name().parse()?;
+    let device = late.open()?;
     device.native_handle("late.device")?;
     let start = Stream::current(&device)?.record()?;
     let source = device.allocator().upload(&[1u8; 64], [8, 8])?;

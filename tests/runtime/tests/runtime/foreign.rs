@@ -171,9 +171,11 @@ fn an_export_is_not_reused_under_a_slow_consumer() {
     let (theirs, source) = (late.foreign_stream(), flat(late.device(), 1));
     let seen = Arc::new(AtomicUsize::new(0));
     for _ in 0..500 {
-        let address = incremented(&source).core().export(POINTER, Some(adopt(&late, theirs).core())).unwrap().handle;
+        let result = incremented(&source);
+        let address = result.core().export(POINTER, Some(adopt(&late, theirs).core())).unwrap().handle;
         let seen = seen.clone();
         late.enqueue_foreign(theirs, move || _ = seen.fetch_add(peek(address).into(), SeqCst));
+        drop(result);
         call("convert_to beta=100", &[&source]).unwrap().wait().unwrap();
     }
     late.finish_foreign(theirs);

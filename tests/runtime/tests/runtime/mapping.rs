@@ -36,11 +36,11 @@ fn writes_reach_the_view_and_nothing_else() {
 
 #[test]
 fn shared_memory_is_mapped_with_no_copy() {
+    let late = Late::new(Model::Shared);
     let elements = vec![1u8; 64];
     let address = elements.as_ptr();
     assert_eq!(UMat::from_vec(elements, [8, 8]).unwrap().get_mat::<u8>().unwrap().row(0).as_ptr(), address);
 
-    let late = Late::new(Model::Shared);
     let image = incremented(&flat(late.device(), 1));
     let mat = image.get_mat::<u8>().unwrap();
     assert_eq!(mat.row(0).as_ptr().addr() as u64, image.lend("late.pointer", Access::Read).unwrap().handle());
