@@ -1,1 +1,29 @@
-//! The native module of the Python package, `umat._native`.
+//! `umat._native`: what the Python package needs of the runtime. `umat/_native.pyi` declares it.
+//!
+//! `UMat` and cv2's functions are Python. Their way down is [`operator::Operator`], so the cost of a call lies there.
+
+mod array;
+mod attribute;
+mod call;
+mod dlpack;
+mod error;
+mod functions;
+mod mat;
+mod operator;
+mod runtime;
+mod tensor;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    // Backends are packages of their own, even if another crate of the same build links them in.
+    umat::use_linked_backends(&[]);
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<call::Call>()?;
+    module.add_class::<operator::Operator>()?;
+    module.add_class::<tensor::Tensor>()?;
+    dlpack::register(module)?;
+    runtime::register(module)?;
+    functions::register(module)
+}

@@ -1,0 +1,28 @@
+"""OpenCV's image operations on any accelerator, under cv2's names.
+
+    import umat as cv
+
+    frame = cv.UMat(array, device="cuda:0")
+    result = cv.GaussianBlur(frame, (11, 11), 3).get()
+
+A function runs where its UMats are, and returns at once. NumPy arrays in give NumPy arrays out. A name that umat lacks
+is forwarded to cv2.
+"""
+
+from . import _forwarding, _native
+from . import ocl as ocl
+from ._arithmetic import *
+from ._color import *
+from ._color_codes import *
+from ._constants import *
+from ._devices import *
+from ._error import error as error
+from ._filters import *
+from ._geometry import *
+from ._runtime import *
+from ._type_codes import *
+from ._umat import UMat as UMat
+from ._umat import from_dlpack as from_dlpack
+
+__version__ = _native.VERSION
+__getattr__ = _forwarding.missing_names("")

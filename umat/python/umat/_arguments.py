@@ -1,0 +1,32 @@
+"""cv2's ways of spelling an argument, as the operators want it."""
+
+import numpy as np
+
+from ._constants import ALGO_HINT_ACCURATE, ALGO_HINT_APPROX, ALGO_HINT_DEFAULT, BORDER_ISOLATED
+from ._error import error
+from ._types import Array, HostArray, Scalar
+
+#: `borderType & BORDER_KIND` drops `BORDER_ISOLATED`, as every view is isolated.
+BORDER_KIND = ~BORDER_ISOLATED
+
+
+def check_hint(function: str, hint: int) -> None:
+    """A hint allows an approximation, and umat gives the accurate result under each."""
+    if hint not in (ALGO_HINT_DEFAULT, ALGO_HINT_ACCURATE, ALGO_HINT_APPROX, None):
+        raise error(f"{function}: hint must be one of the ALGO_HINT constants, got {hint!r}")
+
+
+def scalar(value: "Scalar | Array | None", name: str) -> tuple[float, ...]:
+    """The four numbers of an OpenCV scalar. Those that are not given are 0."""
+    numbers = numbers_of(0 if value is None else value, name)
+    if numbers.size > 4:
+        raise error(f"{name} must be at most 4 numbers, got {numbers.size}")
+    return (*numbers.ravel().tolist(), 0.0, 0.0, 0.0, 0.0)[:4]
+
+
+def numbers_of(value: object, name: str) -> HostArray:
+    """A number, a sequence or a small array, as float64 on the host. A UMat is waited for."""
+    try:
+        return np.asarray(value, np.float64)
+    except (TypeError, ValueError):
+        raise error(f"{name} must be numbers, got {value!r:.80}") from None
