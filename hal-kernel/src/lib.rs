@@ -44,8 +44,10 @@ pub mod passes;
 pub mod per_pixel;
 mod plan;
 pub mod strided;
+pub mod workgroup;
 
 pub use argument::Argument;
+pub use language::atomic::Atomic;
 pub use language::compare::{Equal, Order};
 pub use language::merge::Traced;
 pub use language::pixel::Pixel;

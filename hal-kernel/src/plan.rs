@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::fmt;
 use std::sync::Arc;
 
-use umat_hal_api::Result;
+use umat_hal_api::{DType, Layout, Result, TensorDesc};
 
 use crate::argument::Binder;
 use crate::ir;
@@ -44,6 +44,16 @@ pub struct Plan {
     pub tables: Vec<Vec<u8>>,
     /// The size of [`Operand::Scratch`].
     pub scratch_bytes: u64,
+}
+
+impl Plan {
+    /// Sets aside a dense tensor in [`Operand::Scratch`], at a multiple of 16 bytes.
+    pub fn reserve(&mut self, dtype: DType, shape: &[u64]) -> Result<TensorDesc> {
+        let (dense, offset) =
+            (TensorDesc::dense(dtype, Layout::Plain, shape)?, self.scratch_bytes.next_multiple_of(16));
+        self.scratch_bytes = offset + dense.dense_bytes();
+        TensorDesc::strided(dtype, Layout::Plain, shape, dense.strides(), offset)
+    }
 }
 
 impl From<Launch> for Plan {

@@ -12,7 +12,7 @@ use super::view::checked_side;
 use crate::argument::Buffer;
 
 use crate::language::trace::{Handle, Pointer, reject};
-use crate::{Argument, Bool, I32, Number, Operand, U32, Val, kernel};
+use crate::{Argument, Atomic, Bool, I32, Integer, Number, Operand, U32, Val, kernel};
 
 /// A tensor of any rank, strides and element type, whose elements the kernel sees as `T`.
 ///
@@ -52,6 +52,23 @@ impl<I: Indices, const N: usize> Indices for [I; N] {
     }
 }
 
+impl Indices for Vec<U32> {
+    fn indices(self) -> Vec<U32> {
+        self
+    }
+}
+
+impl<T: Integer> Tensor<T> {
+    /// An element of a tensor of i32, seen as `i32` or `u32`, for updates that may race.
+    pub fn atomic(&self, indices: impl Indices) -> Atomic<T> {
+        if self.dtype != DType::I32 {
+            reject(format_args!("atomics need a tensor of i32, got {}", self.dtype));
+        }
+        let (pointer, inside) = self.locate(indices);
+        Atomic::new(pointer, Some(inside))
+    }
+}
+
 #[kernel]
 impl<T: Number> Tensor<T> {
     /// The tensor that `desc` places in an operand.
@@ -79,6 +96,17 @@ impl<T: Number> Tensor<T> {
         if inside {
             pointer.store(cell(self.dtype), &[value]);
         }
+    }
+
+    /// Stores the element that is `index`th in row-major order.
+    pub fn store_nth(&self, index: U32, value: impl Into<Val<T>>) {
+        let (mut rest, mut indices) = (index, Vec::<U32>::new());
+        for &(size, _) in self.axes.iter().skip(1).rev() {
+            indices.insert(0, rest % size);
+            rest /= size;
+        }
+        indices.insert(0, rest);
+        self.store(indices, value);
     }
 
     fn locate(&self, indices: impl Indices) -> (Pointer, Bool) {

@@ -78,6 +78,12 @@ pub enum Statement {
 }
 
 impl Statement {
+    /// Whether this is an atomic that changes nothing, which a target with atomic loads need not serialise.
+    pub fn is_atomic_load(&self) -> bool {
+        let is_zero = |operand: &Value| operand.constant().is_some_and(|constant| constant.bits() == 0);
+        matches!(self, Self::Atomic { atomic: Atomic::Or, operands, .. } if is_zero(&operands[0]))
+    }
+
     /// The registers that it assigns.
     pub fn results(&self) -> &[Register] {
         match self {

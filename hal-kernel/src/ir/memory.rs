@@ -61,6 +61,18 @@ pub enum Cell {
 }
 
 impl Cell {
+    /// The cell that holds a whole register. A bool takes a word.
+    pub const fn of(ty: Type) -> Self {
+        match ty {
+            Type::I32 => Cell::I32,
+            Type::F32 => Cell::F32,
+            Type::I64 => Cell::I64,
+            Type::U64 => Cell::U64,
+            Type::F64 => Cell::F64,
+            Type::U32 | Type::Bool => Cell::U32,
+        }
+    }
+
     /// The size, which is also the alignment.
     pub const fn bytes(self) -> u32 {
         match self {

@@ -1,5 +1,6 @@
 //! Traced values and the control flow over them.
 
+pub mod atomic;
 pub mod branch;
 pub mod compare;
 pub mod jump;

@@ -3,9 +3,10 @@
 use std::marker::PhantomData;
 use std::ops::Index;
 
+use super::atomic::Atomic;
 use super::trace::{self, Pointer};
-use super::value::{Number, U32, Val};
-use crate::ir::{Cell, Memory, Op, Type};
+use super::value::{Integer, Number, U32, Val};
+use crate::ir::{Cell, Memory, Op};
 use crate::{Equal, kernel};
 
 /// An array in the workgroup's fast memory, with arbitrary contents at first.
@@ -20,14 +21,7 @@ pub struct Shared<T> {
 
 #[kernel]
 impl<T: Number> Shared<T> {
-    const CELL: Cell = match T::TYPE {
-        Type::I32 => Cell::I32,
-        Type::F32 => Cell::F32,
-        Type::I64 => Cell::I64,
-        Type::U64 => Cell::U64,
-        Type::F64 => Cell::F64,
-        Type::U32 | Type::Bool => Cell::U32,
-    };
+    const CELL: Cell = Cell::of(T::TYPE);
 
     /// Declares an array of `len` elements.
     pub fn new(len: usize) -> Self {
@@ -57,6 +51,20 @@ impl<T: Number, I: Into<U32>> Index<I> for Shared<T> {
         let value: Val<T> =
             if index < self.len { Val::<T>::of(self.pointer(index).load(Self::CELL)[0]) } else { Val::<T>::default() };
         value.interned()
+    }
+}
+
+#[kernel]
+impl<T: Integer> Shared<T> {
+    /// An `i32` or `u32` element, for updates that may race.
+    pub fn atomic(&self, index: impl Into<U32>) -> Atomic<T> {
+        let index: U32 = index.into();
+        Atomic::new(self.pointer(index), Some(index < self.len))
+    }
+
+    /// As [`atomic`](Self::atomic), for an index that is known to lie inside.
+    pub(crate) fn atomic_inside(&self, index: U32) -> Atomic<T> {
+        Atomic::new(self.pointer(index), None)
     }
 }
 

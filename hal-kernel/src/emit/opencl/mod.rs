@@ -4,7 +4,7 @@ mod expressions;
 
 use std::collections::BTreeSet;
 
-use umat_hal_api::Result;
+use umat_hal_api::{Features, Result};
 
 use super::source::{Source, fill, list};
 use super::{Lowered, not_lowered, ptx};
@@ -93,6 +93,12 @@ impl Writer<'_> {
                     }
                     _ => format!("{place} = ({})({values});", cell_name(cell)),
                 }
+            }
+            // OpenCL C 1.2 has no atomic load, but on NVIDIA's devices a volatile one is.
+            Statement::Atomic { result, address, .. }
+                if statement.is_atomic_load() && self.lowered.target.has(Features::INLINE_PTX) =>
+            {
+                define(result, &format!("*{}", self.pointer(&format!("volatile {}", type_name(result.ty)), address)))
             }
             Statement::Atomic { result, atomic, address, ref operands } => {
                 let pointer = self.pointer(type_name(result.ty), address);

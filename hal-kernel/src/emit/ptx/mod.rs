@@ -104,6 +104,10 @@ impl Writer<'_> {
                     _ => format!("{store} {place}, {values};"),
                 }
             }
+            Statement::Atomic { result, address, .. } if statement.is_atomic_load() => {
+                let (space, place) = self.address(address);
+                format!("ld.volatile.{space}.{} {}, {place};", suffix(result.ty), register(result))
+            }
             Statement::Atomic { result, atomic, address, ref operands } => {
                 let (space, place) = self.address(address);
                 let operands = list(operands.iter().copied().map(operand));

@@ -108,6 +108,7 @@ impl Arrays {
         Ok(())
     }
 
+    /// With no operands, it only loads.
     pub fn atomic(
         &self,
         module: &mut Module,
@@ -122,6 +123,7 @@ impl Arrays {
         let [scope, relaxed] = [scope as u32, MemorySemantics::empty().bits()].map(|number| module.constant(number));
         let word = module.words(1);
         let op = match atomic {
+            _ if operands.is_empty() => return module.compute(Op::AtomicLoad, word, &[pointer, scope, relaxed]),
             Atomic::Add => Op::AtomicIAdd,
             Atomic::Min if ty.is_signed() => Op::AtomicSMin,
             Atomic::Min => Op::AtomicUMin,

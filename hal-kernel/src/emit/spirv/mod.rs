@@ -125,7 +125,8 @@ impl Writer {
             Statement::Load { cell, address, .. } => results = arrays.load(module, cell, address, offset),
             Statement::Store { cell, address, .. } => arrays.store(module, cell, address, offset, &ids)?,
             Statement::Atomic { result, atomic, address, .. } => {
-                results.push(arrays.atomic(module, atomic, result.ty, address, offset, &ids));
+                let operands = if statement.is_atomic_load() { &[][..] } else { &ids[..] };
+                results.push(arrays.atomic(module, atomic, result.ty, address, offset, operands));
             }
             Statement::Barrier => {
                 let semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
