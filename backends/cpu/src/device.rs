@@ -74,9 +74,10 @@ impl sdk::Device for Cpu {
         let origin = |operand: Option<Operand<'_, Buffer>>| {
             operand.map_or(ptr::null_mut(), |operand| operand.buffer.at(operand.desc.offset()))
         };
-        let (inputs, output) = (std::array::from_fn(|index| origin(operands.input(index))), origin(operands.output(0)));
+        let inputs = std::array::from_fn(|index| origin(operands.input(index)));
+        let outputs = std::array::from_fn(|index| origin(operands.output(index)));
         // SAFETY: the host passes the operands that the plan was prepared for, and claims them until we return.
-        kernel(&unsafe { Origins::new(inputs, output) });
+        kernel(&unsafe { Origins::new(inputs, outputs) });
         Ok(())
     }
 

@@ -10,13 +10,14 @@ pub(crate) mod sheets;
 /// The most inputs that any operator has.
 pub(crate) const MAX_INPUTS: usize = 3;
 
-/// The address of element 0 of each operand of one call. An absent input is null.
+/// The address of element 0 of each operand of one call. An absent one is null.
 ///
 /// Holding one is the proof that the operands lie as the prepared request described them, that the inputs do not
-/// change, and that nothing else uses the output.
+/// change, and that nothing else uses the outputs.
 pub(crate) struct Origins {
     inputs: [*mut u8; MAX_INPUTS],
     output: *mut u8,
+    second_output: *mut u8,
 }
 
 // SAFETY: threads share the inputs, and each family gives them disjoint parts of the output.
@@ -25,8 +26,8 @@ unsafe impl Sync for Origins {}
 impl Origins {
     /// # Safety
     /// What the type promises must hold while the result lives, for each [`Kernel`] that is given it.
-    pub(crate) unsafe fn new(inputs: [*mut u8; MAX_INPUTS], output: *mut u8) -> Self {
-        Self { inputs, output }
+    pub(crate) unsafe fn new(inputs: [*mut u8; MAX_INPUTS], [output, second_output]: [*mut u8; 2]) -> Self {
+        Self { inputs, output, second_output }
     }
 }
 

@@ -112,7 +112,7 @@ fn check(rng: &mut Rng, name: &str, settings: &[(&str, String)], inputs: &[Optio
             sources.get_mut(index).and_then(Option::as_mut).map_or(std::ptr::null_mut(), Tensor::origin)
         });
         // SAFETY: each tensor owns the memory that its description reaches.
-        kernel(&unsafe { Origins::new(origins, target.origin()) });
+        kernel(&unsafe { Origins::new(origins, [target.origin(), std::ptr::null_mut()]) });
         target.into_elements()
     };
     let expected = run(Level::new(), inputs, output);
