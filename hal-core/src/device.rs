@@ -101,7 +101,7 @@ impl Device {
     }
 
     /// The open device, unless it is lost or belongs to a parent process.
-    pub(crate) fn driver(self) -> Result<&'static Driver> {
+    pub fn driver(self) -> Result<&'static Driver> {
         let driver = self.0.driver.get_or_try_init(|| self.0.plugin.open(self.0.index, self.name()))?;
         driver.check().map(|()| driver)
     }

@@ -10,6 +10,7 @@ mod driver;
 mod kernels;
 mod log;
 mod memory;
+pub mod probe;
 mod stats;
 mod stream;
 mod sync;

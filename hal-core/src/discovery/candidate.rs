@@ -90,7 +90,8 @@ impl Candidate {
         plugin.check_process()?;
         let start = || {
             let is_cpu = self.name == CPU;
-            let infos = plugin.start(is_cpu).map_err(unavailable)?;
+            let mut infos = plugin.start(is_cpu).map_err(unavailable)?;
+            infos.iter_mut().filter(|_| !is_cpu).for_each(crate::probe::restrict);
             if infos.is_empty() {
                 return Err(Error::new(ErrorKind::Unavailable, "its driver lists no device"));
             }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use umat_hal_api::spec::{OperatorSpec, RawAttributes, Request};
-use umat_hal_api::{Access, MemoryKind, Result};
+use umat_hal_api::{Access, Result};
 
 use crate::driver::{Call, Prepared};
 use crate::memory::{Retiring, Use};
@@ -27,8 +27,7 @@ impl Native {
     /// The plan was prepared for these tensors' windows, and the caller has claimed them.
     pub(super) unsafe fn run(&self, inputs: &[Option<&Tensor>], outputs: &[&Tensor]) -> Result<()> {
         let device = self.device;
-        let scratch =
-            (self.scratch_bytes > 0).then(|| device.allocate(self.scratch_bytes, MemoryKind::Device)).transpose()?;
+        let scratch = device.scratch(self.scratch_bytes)?;
         fn operand(tensor: &Tensor) -> crate::driver::Operand<'_> {
             (tensor.desc(), tensor.block().buffer.handle())
         }

@@ -58,7 +58,7 @@ fn c_text(text: &str) -> Result<CString> {
 }
 
 impl Driver {
-    pub(crate) fn allocate(&'static self, bytes: u64, kind: MemoryKind) -> Result<Buffer> {
+    pub fn allocate(&'static self, bytes: u64, kind: MemoryKind) -> Result<Buffer> {
         let table = &self.plugin.table;
         // SAFETY: the device is open, and `made` is room for the handle.
         self.create("buffer_allocate", (table.buffer_allocate, table.buffer_free), |entry, made| unsafe {
@@ -68,11 +68,7 @@ impl Driver {
 
     /// # Safety
     /// The memory is as described, and outlives the buffer.
-    pub(crate) unsafe fn import_buffer(
-        &'static self,
-        kind: &str,
-        memory: abi::umat_hal_foreign_memory,
-    ) -> Result<Buffer> {
+    pub unsafe fn import_buffer(&'static self, kind: &str, memory: abi::umat_hal_foreign_memory) -> Result<Buffer> {
         let kind = c_text(kind)?;
         let memory = abi::umat_hal_foreign_memory { kind: kind.as_ptr(), ..memory };
         let entries = (self.plugin.interop.buffer_import, self.plugin.table.buffer_free);
@@ -80,7 +76,7 @@ impl Driver {
         self.create("buffer_import", entries, |entry, made| unsafe { entry(self.handle, &memory, made) })
     }
 
-    pub(crate) fn create_queue(&'static self) -> Result<Queue> {
+    pub fn create_queue(&'static self) -> Result<Queue> {
         let table = &self.plugin.table;
         // SAFETY: the device is open, and `made` is room for the handle.
         self.create("stream_create", (table.stream_create, table.stream_destroy), |entry, made| unsafe {
@@ -90,14 +86,14 @@ impl Driver {
 
     /// # Safety
     /// `handle` is a stream of this kind on this device, and outlives the queue.
-    pub(crate) unsafe fn import_queue(&'static self, kind: &str, handle: u64) -> Result<Queue> {
+    pub unsafe fn import_queue(&'static self, kind: &str, handle: u64) -> Result<Queue> {
         let kind = c_text(kind)?;
         let entries = (self.plugin.interop.stream_import, self.plugin.table.stream_destroy);
         // SAFETY: the caller's promise.
         self.create("stream_import", entries, |entry, made| unsafe { entry(self.handle, kind.as_ptr(), handle, made) })
     }
 
-    pub(crate) fn native_handle(&self, queue: Option<&mut Queue>, kind: &str) -> Result<u64> {
+    pub fn native_handle(&self, queue: Option<&mut Queue>, kind: &str) -> Result<u64> {
         let (kind, mut handle) = (c_text(kind)?, 0);
         let queue = queue.map_or(ptr::null_mut(), |queue| queue.handle);
         // SAFETY: the stream is null or live and borrowed alone.
@@ -108,13 +104,13 @@ impl Driver {
     }
 
     /// Waits for all work on the device, other libraries' too.
-    pub(crate) fn wait_idle(&self) -> Result<()> {
+    pub fn wait_idle(&self) -> Result<()> {
         // SAFETY: the device is open.
         self.call("device_wait", self.plugin.interop.device_wait, |entry| unsafe { entry(self.handle) })
     }
 
     /// Asks the plugin for its own version of an operator, and gives the scratch bytes that it needs.
-    pub(crate) fn prepare(&'static self, request: &Request<'_>, attributes: &RawAttributes) -> Result<(Prepared, u64)> {
+    pub fn prepare(&'static self, request: &Request<'_>, attributes: &RawAttributes) -> Result<(Prepared, u64)> {
         let unbound = |desc| (desc, ptr::null_mut());
         let inputs = request.inputs.iter().map(|input| input.as_ref().map(unbound));
         let call = Call::new(request.spec, attributes, inputs, request.outputs.iter().map(unbound));
@@ -130,7 +126,7 @@ impl Driver {
     }
 
     /// Loads `binary`, or compiles `code` if that is empty.
-    pub(crate) fn create_kernel(&'static self, code: &Code, binary: &[u8]) -> Result<Binary> {
+    pub fn create_kernel(&'static self, code: &Code, binary: &[u8]) -> Result<Binary> {
         let entry_name = c_text(&code.entry)?;
         let access: Vec<_> = code.buffers.iter().map(|access| access.to_abi()).collect();
         let source = abi::umat_hal_kernel_source {
@@ -154,7 +150,7 @@ impl Driver {
 }
 
 impl Buffer {
-    pub(crate) fn map(&self, access: Access) -> Result<*mut u8> {
+    pub fn map(&self, access: Access) -> Result<*mut u8> {
         let (driver, mut address) = (self.driver, ptr::null_mut());
         // SAFETY: the buffer is live.
         driver.call("buffer_map", driver.plugin.table.buffer_map, |entry| unsafe {
@@ -167,7 +163,7 @@ impl Buffer {
     ///
     /// # Safety
     /// `address` came from [`map`](Self::map), and is not used again.
-    pub(crate) unsafe fn unmap(&self, address: *mut u8) -> Result<()> {
+    pub unsafe fn unmap(&self, address: *mut u8) -> Result<()> {
         let (driver, entry) = (self.driver, self.driver.plugin.table.buffer_unmap);
         if entry.is_none() || driver.is_inherited() {
             return Ok(());
@@ -178,7 +174,7 @@ impl Buffer {
     }
 
     /// The driver's handle of this kind, and where in it the buffer starts.
-    pub(crate) fn export(&self, kind: &str) -> Result<(u64, u64)> {
+    pub fn export(&self, kind: &str) -> Result<(u64, u64)> {
         let (driver, kind, mut handle, mut offset) = (self.driver, c_text(kind)?, 0, 0);
         // SAFETY: the buffer is live.
         driver.call("buffer_export", driver.plugin.interop.buffer_export, |entry| unsafe {
@@ -189,7 +185,7 @@ impl Buffer {
 }
 
 impl Queue {
-    pub(crate) fn flush(&mut self) -> Result<()> {
+    pub fn flush(&mut self) -> Result<()> {
         let (driver, entry) = (self.driver, self.driver.plugin.table.stream_flush);
         if entry.is_none() {
             return Ok(());
@@ -199,7 +195,7 @@ impl Queue {
     }
 
     /// An event after all that the queue holds, flushed and so ready to be waited for.
-    pub(crate) fn record(&mut self, timed: bool) -> Result<Fence> {
+    pub fn record(&mut self, timed: bool) -> Result<Fence> {
         let (driver, table) = (self.driver, &self.driver.plugin.table);
         let flags = if timed { abi::UMAT_HAL_EVENT_TIMED } else { 0 };
         // SAFETY: the stream is live and borrowed alone.
@@ -210,7 +206,7 @@ impl Queue {
         Ok(fence)
     }
 
-    pub(crate) fn order_after(&mut self, fence: &Fence) -> Result<()> {
+    pub fn order_after(&mut self, fence: &Fence) -> Result<()> {
         let driver = self.driver;
         assert!(ptr::eq(driver, fence.driver), "a stream waits only for events of its own device");
         // SAFETY: the stream is live and borrowed alone, and the event is this device's.
@@ -221,7 +217,7 @@ impl Queue {
 
     /// # Safety
     /// See the module's documentation.
-    pub(crate) unsafe fn copy(&mut self, copy: &abi::umat_hal_copy) -> Result<()> {
+    pub unsafe fn copy(&mut self, copy: &abi::umat_hal_copy) -> Result<()> {
         let driver = self.driver;
         // SAFETY: the caller's promise.
         driver.call("stream_copy", driver.plugin.table.stream_copy, |entry| unsafe {
@@ -242,7 +238,7 @@ impl Queue {
 
     /// # Safety
     /// See the module's documentation. The bindings and scalars are those that the kernel takes.
-    pub(crate) unsafe fn launch(
+    pub unsafe fn launch(
         &mut self,
         kernel: &Binary,
         grid: [u32; 3],
@@ -266,7 +262,7 @@ impl Queue {
 }
 
 impl Fence {
-    pub(crate) fn is_complete(&self) -> Result<bool> {
+    pub fn is_complete(&self) -> Result<bool> {
         let (driver, mut complete) = (self.driver, 0);
         // SAFETY: the event is live.
         driver.call_or_lose("event_query", driver.plugin.table.event_query, |entry| unsafe {
@@ -275,7 +271,7 @@ impl Fence {
         Ok(complete != 0)
     }
 
-    pub(crate) fn wait(&self) -> Result<()> {
+    pub fn wait(&self) -> Result<()> {
         let driver = self.driver;
         // SAFETY: the event is live.
         driver.call_or_lose("event_wait", driver.plugin.table.event_wait, |entry| unsafe {
@@ -284,7 +280,7 @@ impl Fence {
     }
 
     /// Nanoseconds from `start` to this event; both are timed and complete.
-    pub(crate) fn since(&self, start: &Fence) -> Result<i64> {
+    pub fn since(&self, start: &Fence) -> Result<i64> {
         let (driver, mut nanoseconds) = (self.driver, 0);
         assert!(ptr::eq(driver, start.driver), "events are compared only on one device");
         // SAFETY: both events are live and this device's.
@@ -297,7 +293,7 @@ impl Fence {
 
 impl Binary {
     /// The bytes from which another process can load this kernel.
-    pub(crate) fn export(&self) -> Result<Vec<u8>> {
+    pub fn export(&self) -> Result<Vec<u8>> {
         unsafe extern "C" fn receive(context: *mut c_void, bytes: *const u8, count: u64) {
             // SAFETY: the context is the vector below, and the plugin passes `count` bytes.
             unsafe { *context.cast::<Vec<u8>>() = abi::slice_at(bytes, count).to_vec() }

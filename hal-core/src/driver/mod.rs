@@ -1,5 +1,7 @@
 //! The host's side of the ABI. Nothing else in the runtime calls a plugin.
 
+#![allow(missing_docs)]
+
 mod commands;
 mod operators;
 mod plugin;
@@ -10,19 +12,20 @@ use std::ptr;
 pub(crate) use commands::{Call, Operand};
 use once_cell::race::OnceBox;
 pub(crate) use plugin::Plugin;
+pub use services::take_error_text;
 use umat_hal_api::abi::{self, umat_hal_device, umat_hal_status};
 use umat_hal_api::{Error, ErrorKind, Result};
 
 use crate::log::log;
 
-pub(crate) type Buffer = Owned<abi::umat_hal_buffer>;
-pub(crate) type Queue = Owned<abi::umat_hal_stream>;
-pub(crate) type Fence = Owned<abi::umat_hal_event>;
-pub(crate) type Binary = Owned<abi::umat_hal_kernel>;
-pub(crate) type Prepared = Owned<abi::umat_hal_plan>;
+pub type Buffer = Owned<abi::umat_hal_buffer>;
+pub type Queue = Owned<abi::umat_hal_stream>;
+pub type Fence = Owned<abi::umat_hal_event>;
+pub type Binary = Owned<abi::umat_hal_kernel>;
+pub type Prepared = Owned<abi::umat_hal_plan>;
 
 /// An open device.
-pub(crate) struct Driver {
+pub struct Driver {
     name: &'static str,
     plugin: &'static Plugin,
     handle: *mut umat_hal_device,
@@ -39,6 +42,11 @@ impl Driver {
     pub(crate) fn check(&self) -> Result<()> {
         self.plugin.check_process().map_err(|error| error.context(self.name))?;
         self.lost.get().map_or(Ok(()), |error| Err(error.clone()))
+    }
+
+    /// The plugin's functions and the device's handle, for calling them with nothing between.
+    pub fn raw(&self) -> (&'static abi::umat_hal_plugin, *mut umat_hal_device) {
+        (&self.plugin.table, self.handle)
     }
 
     pub(crate) fn is_inherited(&self) -> bool {
@@ -88,7 +96,7 @@ impl Driver {
 type Destroy<T> = Option<unsafe extern "C" fn(*mut umat_hal_device, *mut T)>;
 
 /// An object of a plugin's, destroyed when dropped. Whoever holds it keeps it until its pending work is done.
-pub(crate) struct Owned<T> {
+pub struct Owned<T> {
     driver: &'static Driver,
     handle: *mut T,
     destroy: Destroy<T>,
@@ -100,7 +108,7 @@ unsafe impl<T> Send for Owned<T> {}
 unsafe impl<T> Sync for Owned<T> {}
 
 impl<T> Owned<T> {
-    pub(crate) fn handle(&self) -> *mut T {
+    pub fn handle(&self) -> *mut T {
         self.handle
     }
 }

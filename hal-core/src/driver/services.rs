@@ -35,8 +35,12 @@ pub(super) fn call<F>(what: &str, entry: Option<F>, call: impl FnOnce(F) -> umat
 #[cold]
 fn failure(what: &str, status: umat_hal_status) -> Error {
     let kind = ErrorKind::from_abi(status);
-    let text = ERROR_TEXT.try_with(Cell::take).ok().flatten();
-    Error::new(kind, text.unwrap_or_else(|| format!("{what} answered {kind:?} ({status})")))
+    Error::new(kind, take_error_text().unwrap_or_else(|| format!("{what} answered {kind:?} ({status})")))
+}
+
+/// What a plugin last gave to `set_error` on this thread.
+pub fn take_error_text() -> Option<String> {
+    ERROR_TEXT.try_with(Cell::take).ok().flatten()
 }
 
 unsafe extern "C" fn set_error(text: *const c_char) {

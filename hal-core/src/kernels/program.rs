@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use umat_hal_api::abi::umat_hal_binding;
-use umat_hal_api::{Access, DType, DeviceInfo, Error, KernelFormat, Layout, MemoryKind, Result, TensorDesc};
+use umat_hal_api::{Access, DType, DeviceInfo, Error, KernelFormat, Layout, Result, TensorDesc};
 use umat_hal_kernel::{Launch, Operand, Plan};
 
 use super::Kernel;
@@ -56,8 +56,7 @@ impl Program {
     /// The plan was made for these tensors' windows, and the caller has claimed them.
     pub(crate) unsafe fn run(&self, inputs: &[Option<&Tensor>], outputs: &[&Tensor]) -> Result<()> {
         let device = self.device;
-        let scratch =
-            (self.scratch_bytes > 0).then(|| device.allocate(self.scratch_bytes, MemoryKind::Device)).transpose()?;
+        let scratch = device.scratch(self.scratch_bytes)?;
         let bind = |operand: &Operand| {
             let tensor = match *operand {
                 Operand::Input(index) => inputs.get(index).copied().flatten(),

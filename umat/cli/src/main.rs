@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod conform;
 mod console;
 mod devices;
 mod file;
@@ -31,6 +32,8 @@ enum Command {
     },
     /// Apply operators to an image, and say where each ran and how long it took
     Run(run::Arguments),
+    /// Check that a device or a plugin keeps the ABI's rules and gives the CPU's results
+    Conform(conform::Arguments),
 }
 
 const LINKED_BACKENDS: [(&str, bool); 3] =
@@ -59,5 +62,6 @@ fn execute(command: Command) -> Result<()> {
         Command::Ops { name: None } => ops::list(),
         Command::Ops { name: Some(name) } => ops::describe(&name),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Conform(arguments) => conform::run(arguments),
     }
 }
