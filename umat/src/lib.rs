@@ -49,3 +49,7 @@ pub use stream::{Event, Stream, StreamScope};
 pub use umat_hal_api::spec::{self, Attributes};
 pub use umat_hal_api::{Access, DType, DeviceKind, Error, ErrorKind, Layout, Result};
 pub use umat_hal_core::{Route, Stats, Unavailable};
+
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/guide.md"))]
+struct Manual;
