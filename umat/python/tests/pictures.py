@@ -32,11 +32,16 @@ def noise(shape, dtype=U8, seed=0):
 
 
 def wide_noise(shape, dtype, seed=0):
-    """As `noise`, but floats have either sign and sizes from 0.01 to 30,000, so that conversions round and saturate."""
-    if np.dtype(dtype).kind != "f":
-        return noise(shape, dtype, seed)
-    rng = np.random.default_rng(seed)
-    return (rng.choice([-3, 3], shape) * 10 ** rng.uniform(-2.5, 4, shape)).astype(dtype)
+    """Values of every magnitude and both signs, with halves and the limits of each integer type among them."""
+    rng, dtype = np.random.default_rng(seed), np.dtype(dtype)
+    scale = rng.choice([-1.0, 1.0], shape) * 2.0 ** rng.integers(0, 15 if dtype == F16 else 30, shape, endpoint=True)
+    forms = [
+        scale + rng.integers(-3, 4, shape) / 2,
+        np.floor(scale * rng.random(shape)) + 0.5,
+        scale * rng.random(shape),
+    ]
+    values = np.choose(rng.integers(0, 3, shape), forms)
+    return (values if dtype.kind == "f" else values.clip(np.iinfo(dtype).min, np.iinfo(dtype).max)).astype(dtype)
 
 
 def mask_for(image, seed=0):

@@ -1,5 +1,5 @@
 //! Every instruction set, on any strides, gives the bits that the best one gives on dense tensors. Those are held
-//! against OpenCV in `tests/opencv`.
+//! against OpenCV in `umat/python/tests`.
 
 use fastrand::Rng;
 use umat_hal_api::ops::{Border, cvt_color::ColorCode};

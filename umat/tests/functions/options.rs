@@ -1,13 +1,14 @@
-//! The typed functions: each option reaches its attribute, mistakes are named, and options cost no allocation.
+//! Each option reaches its attribute, mistakes are named, and options cost no allocation.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use umat::DType::{F32, I16, U8};
-use umat::{Arithmetic, Border, ColorCode, ConvertTo, Device, GaussianBlur, Interpolation, Resize, Result, UMat};
+use umat::{
+    Arithmetic, Attributes, Border, ColorCode, ConvertTo, Device, GaussianBlur, Interpolation, Resize, Result, UMat,
+};
 
-use crate::array::Array;
-use crate::call::Call;
+use crate::{assert_same, noise};
 
 struct Counting;
 
@@ -66,21 +67,25 @@ fn calls() -> [(&'static str, Functions); 6] {
 
 #[test]
 fn functions_give_what_the_same_call_by_name_gives() {
-    let array = Array::noise(U8, &[12, 17, 3], 1);
-    let src = array.upload(&Device::cpu());
+    let src = noise(&[12, 17, 3]);
     for (text, (function, into)) in calls() {
-        let expected = Call::new(text, &array).run_on(&Device::cpu());
-        Array::download(&function(&src).unwrap()).assert_near(&expected, 0.0, text);
-        let dst = Array::flat(expected.dtype, &expected.shape, 0.0).upload(&Device::cpu());
+        let (name, settings) = text.split_once(':').unwrap();
+        let mut attributes = Attributes::new(umat::operator(name).unwrap());
+        for (name, value) in settings.split(',').map(|setting| setting.split_once('=').unwrap()) {
+            attributes.parse(name, value).unwrap();
+        }
+        let expected = umat::run(&attributes, &[Some(&src)]).unwrap().remove(0);
+        assert_same(&function(&src).unwrap(), &expected, text);
+        let dst = Device::cpu().allocator().zeros(expected.dtype(), expected.shape()).unwrap();
         into(&src, &dst).unwrap();
-        Array::download(&dst).assert_near(&expected, 0.0, text);
+        assert_same(&dst, &expected, text);
     }
 }
 
 /// With no images in the batch no backend runs, which leaves the options and their validation.
 #[test]
 fn options_take_nothing_from_the_heap() {
-    let src = Array::flat(U8, &[0, 12, 17, 3], 0.0).upload(&Device::cpu());
+    let src = Device::cpu().allocator().zeros(U8, [0, 12, 17, 3]).unwrap();
     for (text, (function, into)) in calls() {
         let dst = function(&src).unwrap();
         into(&src, &dst).unwrap();
@@ -92,7 +97,7 @@ fn options_take_nothing_from_the_heap() {
 
 #[test]
 fn mistakes_are_named() {
-    let src = Array::noise(U8, &[12, 17], 1).upload(&Device::cpu());
+    let src = noise(&[12, 17]);
     let mistakes = [
         (umat::gaussian_blur(&src, (10, 10)), "gaussian_blur: ksize must be odd, got 10x10"),
         (umat::gaussian_blur(&src, (0, 0)), "gaussian_blur: it needs a ksize or a positive sigma"),
