@@ -53,6 +53,8 @@ pub struct OperatorSpec {
     pub inputs: &'static [InputSpec],
     /// The names of the tensors that it writes.
     pub outputs: &'static [&'static str],
+    /// Whether it reads what its outputs hold. A new output starts as zeros.
+    pub accumulates: bool,
     /// Its other arguments.
     pub attributes: &'static [AttributeSpec],
     /// The tables that the host builds for it.
@@ -76,6 +78,7 @@ impl OperatorSpec {
             summary,
             inputs,
             outputs: &["dst"],
+            accumulates: false,
             attributes: &[],
             tables: &[],
             tolerance,
@@ -135,6 +138,7 @@ setters!(
     version: u32,
     inputs: &'static [InputSpec],
     outputs: &'static [&'static str],
+    accumulates: bool,
     attributes: &'static [AttributeSpec],
     tables: &'static [TableSpec],
     tolerance: fn(&Request<'_>) -> f64

@@ -177,9 +177,10 @@ impl Call<'_> {
         self.inputs.iter().flatten().map(|input| (input.block(), Access::Read))
     }
 
-    /// Whether some of the outputs' elements are left as they were.
+    /// Whether what the outputs hold matters, because a mask leaves some of it or the operator reads it.
     fn is_masked(&self) -> bool {
-        self.attributes.spec().inputs.iter().zip(self.inputs).any(|(input, tensor)| input.is_mask && tensor.is_some())
+        let spec = self.attributes.spec();
+        spec.accumulates || spec.inputs.iter().zip(self.inputs).any(|(input, tensor)| input.is_mask && tensor.is_some())
     }
 
     /// No backend sees an empty tensor. What inference allows to come of one is zeros.
