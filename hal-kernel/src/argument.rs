@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId};
 use std::hash::{Hash, Hasher};
 
-use umat_hal_api::DType;
+use umat_hal_api::{DType, ops};
 
 use crate::ir::Memory;
 use crate::language::trace::Handle;
@@ -104,6 +104,7 @@ macro_rules! structure {
 }
 
 structure!((), bool, u8, i8, u16, i16, u32, i32, u64, i64, usize, isize, DType);
+structure!(ops::compare::Comparison, ops::threshold::ThresholdKind);
 
 impl<T: Send + Sync + 'static> Argument for std::marker::PhantomData<T> {
     fn bind(&mut self, _: &mut Binder) {}

@@ -8,6 +8,20 @@ use umat_hal_api::DType;
 use crate::scratch::Scratch;
 use crate::simd::{Level, vectorised};
 
+/// A type that loops compute in.
+pub(crate) trait Element: Pod + Send + Sync {
+    const DTYPE: DType;
+}
+
+macro_rules! elements {
+    ($($variant:ident $type:ty),*) => {$(
+        impl Element for $type {
+            const DTYPE: DType = DType::$variant;
+        }
+    )*};
+}
+elements!(U8 u8, I8 i8, U16 u16, I16 i16, I32 i32, F32 f32, F64 f64);
+
 /// Rounds half to even and clamps; NaN becomes the integer 0.
 pub(crate) trait Saturate<T>: Pod {
     fn saturate(self) -> T;

@@ -2,7 +2,11 @@
 
 use std::{ptr, slice};
 
+use smallvec::SmallVec;
+
+use crate::planes::{deinterleave, interleave, repeat_start};
 use crate::scratch::Scratch;
+use crate::simd::Level;
 
 /// A line of pixels in a tensor. Strides are in bytes.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,7 +28,7 @@ impl Run {
         self.channels == 1 || self.channel_stride == self.element_size as isize
     }
 
-    fn is_slice(&self) -> bool {
+    pub(crate) fn is_slice(&self) -> bool {
         self.has_packed_pixels()
             && (self.pixels == 1 || self.pixel_stride == (self.channels * self.element_size) as isize)
     }
@@ -36,18 +40,10 @@ impl Run {
 
     /// # Safety
     /// The runs have one shape and do not overlap; `self` is readable and `to` is writable.
-    unsafe fn copy_to(&self, to: &Self) {
-        if (self.element_size, self.channel_stride, self.pixel_stride) == (1, 0, 1)
-            && self.channels <= 4
-            && to.is_slice()
-        {
-            // SAFETY: the caller lends both runs, and each is a slice of this length.
-            return unsafe {
-                repeat_bytes(
-                    slice::from_raw_parts(self.start, self.pixels),
-                    slice::from_raw_parts_mut(to.start, to.packed_bytes()),
-                )
-            };
+    pub(crate) unsafe fn copy_to(&self, to: &Self) {
+        // SAFETY: the caller lends both runs.
+        if unsafe { self.copy_in_bulk(to) } {
+            return;
         }
         let whole_pixels = self.has_packed_pixels() && to.has_packed_pixels();
         let (passes, bytes) =
@@ -83,6 +79,37 @@ impl Run {
         }
     }
 
+    /// Copies between a slice and planes, or one pixel to a whole slice, and says whether it was such a case. A mask that
+    /// is stretched over channels is planes that coincide.
+    ///
+    /// # Safety
+    /// As for [`copy_to`](Self::copy_to).
+    unsafe fn copy_in_bulk(&self, to: &Self) -> bool {
+        let is_planar = |run: &Self| (2..=4).contains(&run.channels) && run.pixel_stride == run.element_size as isize;
+        let planes = |run: Self| {
+            (0..run.channels as isize).map(move |index| run.start.wrapping_offset(index * run.channel_stride))
+        };
+        let (size, plane_bytes) = (self.element_size, self.pixels * self.element_size);
+        // SAFETY: the caller lends both runs, each slice lies in one, and the planes of a writable run are disjoint.
+        unsafe {
+            if to.is_slice() && self.pixel_stride == 0 && self.pixels > 1 {
+                Self { pixels: 1, ..*self }.copy_to(&Self { pixels: 1, ..*to });
+                repeat_start(slice::from_raw_parts_mut(to.start, to.packed_bytes()), self.channels * size);
+            } else if to.is_slice() && is_planar(self) {
+                let planes: SmallVec<[_; 4]> =
+                    planes(*self).map(|start| slice::from_raw_parts(start, plane_bytes)).collect();
+                interleave(Level::new(), size, &planes, slice::from_raw_parts_mut(to.start, to.packed_bytes()));
+            } else if self.is_slice() && is_planar(to) {
+                let mut planes: SmallVec<[_; 4]> =
+                    planes(*to).map(|start| slice::from_raw_parts_mut(start, plane_bytes)).collect();
+                deinterleave(Level::new(), size, slice::from_raw_parts(self.start, self.packed_bytes()), &mut planes);
+            } else {
+                return false;
+            }
+        }
+        true
+    }
+
     /// Lets `fill` write the run as a packed slice. The slice starts with the run's values if `keep` is set.
     ///
     /// # Safety
@@ -102,22 +129,6 @@ impl Run {
             self.packed_at(staged.as_mut_ptr()).copy_to(self);
         }
     }
-}
-
-/// Stretches a mask over 1 to 4 channels.
-fn repeat_bytes(source: &[u8], target: &mut [u8]) {
-    fn repeat<const CHANNELS: usize>(source: &[u8], target: &mut [u8]) {
-        for (target, source) in target.chunks_mut(8 * CHANNELS).zip(source.chunks(8)) {
-            match source.first_chunk::<8>() {
-                // Masks are mostly flat.
-                Some(&bytes) if bytes == [bytes[0]; 8] => target[..8 * CHANNELS].fill(bytes[0]),
-                _ => {
-                    target.as_chunks_mut().0.iter_mut().zip(source).for_each(|(pixel, &byte)| *pixel = [byte; CHANNELS])
-                }
-            }
-        }
-    }
-    [repeat::<1>, repeat::<2>, repeat::<3>, repeat::<4>][target.len() / source.len() - 1](source, target)
 }
 
 /// Holds one input run at a time as a packed slice.

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{Level, MAX_VECTOR_BYTES, load, store, vector_bytes, vectorised};
+use crate::simd::{Level, MAX_VECTOR_BYTES, block_starts, load, load_block, store, vector_bytes, vectorised};
 
 /// Picks any bytes of a row. Each step loads one vector and makes as much of the output as that holds; the next step
 /// overwrites the rest of its store.
@@ -92,4 +92,68 @@ impl PixelShuffle {
         }
         vectorised!(self.level, simd => apply(simd, self, source, target))
     }
+}
+
+/// Reverses the order of a row's pixels.
+pub(crate) struct Mirror {
+    level: Level,
+    pixel_bytes: usize,
+    /// Turns the pixels at the end of a vector into those at its start.
+    lanes: [u8; MAX_VECTOR_BYTES],
+    /// The bytes of the whole pixels in a vector.
+    step: usize,
+}
+
+impl Mirror {
+    pub(crate) fn new(level: Level, pixel_bytes: usize) -> Self {
+        let (width, mut lanes) = (vector_bytes(level), [0; MAX_VECTOR_BYTES]);
+        let step = width - width % pixel_bytes;
+        for (index, lane) in lanes[..step].iter_mut().enumerate() {
+            *lane = (width - (index / pixel_bytes + 1) * pixel_bytes + index % pixel_bytes) as u8;
+        }
+        Self { level, pixel_bytes, lanes, step }
+    }
+
+    pub(crate) fn apply(&self, source: &[u8], target: &mut [u8]) {
+        /// Gives the number of bytes at the start of `source` that are left over.
+        #[inline(always)]
+        fn by_vectors<S: Simd>(simd: S, mirror: &Mirror, source: &[u8], target: &mut [u8]) -> usize {
+            let (lanes, step, mut left): (S::u8s, _, _) = (load(simd, &mirror.lanes, 0), mirror.step, source.len());
+            while step > 0 && left >= S::u8s::LEN {
+                store(
+                    load::<S, S::u8s>(simd, source, left - S::u8s::LEN).swizzle_dyn(lanes),
+                    target,
+                    source.len() - left,
+                );
+                left -= step;
+            }
+            left
+        }
+        let left = vectorised!(self.level, simd => by_vectors(simd, self, source, target));
+        let places = target.rchunks_exact_mut(self.pixel_bytes);
+        source[..left]
+            .chunks_exact(self.pixel_bytes)
+            .zip(places)
+            .for_each(|(pixel, place)| place.copy_from_slice(pixel));
+    }
+}
+
+/// Replaces each byte by its entry in `table`.
+pub(crate) fn look_up(level: Level, table: &[u8; 256], source: &[u8], target: &mut [u8]) {
+    #[inline(always)]
+    fn by_vectors<S: Simd>(simd: S, table: &[u8; 256], source: &[u8], target: &mut [u8]) {
+        let quarters: [S::u8s; 4] = load_block(simd, table, 0);
+        for at in block_starts(source.len(), S::u8s::LEN) {
+            let (bytes, mut entries): (S::u8s, _) = (load(simd, source, at), S::u8s::splat(simd, 0));
+            for (index, quarter) in quarters.iter().enumerate() {
+                entries |= quarter.swizzle_dyn_precise(bytes ^ S::u8s::splat(simd, 64 * index as u8));
+            }
+            store(entries, target, at);
+        }
+    }
+    // Narrower vectors take so many shuffles that single loads win.
+    if vector_bytes(level) == 64 {
+        return vectorised!(level, simd => by_vectors(simd, table, source, target));
+    }
+    target.iter_mut().zip(source).for_each(|(target, &byte)| *target = table[usize::from(byte)]);
 }

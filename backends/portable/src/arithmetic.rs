@@ -1,99 +1,106 @@
-//! The family of element-by-element operators on two operands, with a scalar, a mask and any types.
+//! Sums, differences, extremes, products and quotients: members of the [`elementwise`](crate::elementwise) family.
 
-use umat_hal_api::ops::arithmetic::{MASK, Params};
+use umat_hal_api::ops::arithmetic::{Operation, Params};
 use umat_hal_api::spec::Request;
-use umat_hal_api::{DType, DeviceInfo, Result, TensorDesc};
-use umat_hal_kernel::access::{Format, PixelOp, Run, View};
-use umat_hal_kernel::{Argument, F64, I32, Number, Operand, Plan, Val, per_pixel};
+use umat_hal_api::{DType, DeviceInfo, Error, Result};
+use umat_hal_kernel::access::{Format, PixelOp, Run};
+use umat_hal_kernel::{Argument, Equal, Float, I32, Number, Plan, Val};
 
-use crate::mask::Masked;
+use crate::elementwise::{Walk, constants, pairs};
 
-/// What a member of the family does to two elements.
-pub trait Operation: Argument + Clone {
-    /// The result for floats, and for integers within ±2³⁰ of which one has at most 16 bits.
-    fn apply<T: Number>(&self, first: Val<T>, second: Val<T>) -> Val<T>;
-    /// The true result for any integers, clamped to an `i32`.
-    fn saturating(&self, first: I32, second: I32) -> I32;
+pub(crate) fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
+    let params = Params::new(request)?;
+    Walk::numbers(request, &params.operands, params.work).plan(Arithmetic::new(&params)?, device)
 }
 
-pub(crate) fn plan(operation: impl Operation, request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
-    let (params, output) = (Params::new(request)?, &request.outputs[0]);
-    let channel_axis = channel_axis(&params, output);
-    let view = |operand, desc: &TensorDesc| {
-        let mut view = View::elements(operand, desc);
-        if let Some(axis) = channel_axis {
-            view.channels = view.axes.remove(axis);
-        }
-        view
-    };
-    let tensors = request.inputs[..MASK].iter().enumerate();
-    let mut inputs: Vec<_> = tensors.filter_map(|(index, desc)| Some(view(Operand::Input(index), &(*desc)?))).collect();
-    let (op, output) = (Arithmetic::new(operation, &params, request), view(Operand::Output(0), output));
-    let Some(mask) = &params.mask else { return per_pixel::plan(&op, &inputs, output, device) };
-
-    let mut mask = view(Operand::Input(MASK), mask);
-    if mask.channels.stride == 0 {
-        mask.channels.size = 1;
-    }
-    inputs.extend([mask, output.clone()]);
-    per_pixel::plan(&Masked(op), &inputs, output, device)
-}
-
-/// The axis whose elements make up a pixel, where a scalar tells them apart or a mask is shared between them.
-fn channel_axis(params: &Params, output: &TensorDesc) -> Option<usize> {
-    let axis = output.layout().positions()?[3].filter(|&axis| (2..=4).contains(&output.shape()[axis]))?;
-    let shares_mask = params.mask.is_some_and(|mask| mask.strides()[axis] == 0);
-    (shares_mask || params.scalar.is_some_and(|scalar| scalar.axis.is_some())).then_some(axis)
-}
-
-/// An operation on two inputs, or on one and a scalar.
+/// An operation on two operands.
 #[derive(Argument, Clone, Debug)]
-pub struct Arithmetic<O> {
-    operation: O,
+pub struct Arithmetic {
+    formula: Formula,
+    /// The scale, or the three weights.
+    factors: Option<Run>,
     work: DType,
     dtype: DType,
-    /// Which operand is a scalar, and its one value or those of a pixel.
-    scalar: Option<(usize, Run)>,
+    /// Whether integer operands may lie beyond ±2³⁰, or may both have more than 16 bits.
+    may_overflow: bool,
 }
 
-impl<O: Operation> Arithmetic<O> {
-    /// The operation with a call's types and scalar.
-    pub fn new(operation: O, params: &Params, request: &Request<'_>) -> Self {
-        let output = &request.outputs[0];
-        let scalar = params.scalar.map(|scalar| {
-            let channels = scalar.axis.map_or(1, |axis| output.shape()[axis] as usize);
-            let format = Format { dtype: params.work, channels };
-            (
-                usize::from(request.inputs[0].is_some()),
-                Run::from_values(format, &scalar.values.map(F64::new)[..channels]),
-            )
-        });
-        Self { operation, work: params.work, dtype: output.dtype(), scalar }
+#[derive(Argument, Clone, Copy, Debug)]
+enum Formula {
+    Add,
+    Subtract,
+    AbsDiff,
+    Min,
+    Max,
+    Multiply,
+    Divide { is_zero_by_zero: bool },
+    AddWeighted,
+}
+
+impl Arithmetic {
+    /// The operation that a call asks for.
+    pub fn new(&Params { operands, operation, work, dtype, .. }: &Params) -> Result<Self> {
+        let (formula, factors) = match operation {
+            Operation::Add => (Formula::Add, vec![]),
+            Operation::Subtract => (Formula::Subtract, vec![]),
+            Operation::AbsDiff => (Formula::AbsDiff, vec![]),
+            Operation::Min => (Formula::Min, vec![]),
+            Operation::Max => (Formula::Max, vec![]),
+            Operation::Multiply { scale } => (Formula::Multiply, vec![scale]),
+            Operation::Divide { scale, is_zero_by_zero } => (Formula::Divide { is_zero_by_zero }, vec![scale]),
+            Operation::AddWeighted { alpha, beta, gamma } => (Formula::AddWeighted, vec![alpha, beta, gamma]),
+            other => return Err(Error::unsupported(format!("there is no portable kernel for {other:?}"))),
+        };
+        let factors = (!factors.is_empty()).then(|| constants(work, &factors));
+        Ok(Self { formula, factors, work, dtype, may_overflow: operands.dtypes().any(|dtype| dtype == DType::I32) })
     }
 
-    fn combine<T: Number>(&self, inputs: &[Run], apply: fn(&O, Val<T>, Val<T>) -> Val<T>) -> Run {
-        let mut operands: Vec<Vec<Val<T>>> = inputs.iter().map(Run::values).collect();
-        if let Some((position, scalar)) = &self.scalar {
-            let repeated = scalar.values().into_iter().cycle().take(operands[0].len()).collect();
-            operands.insert(*position, repeated);
+    fn plain<T: Number>(&self, a: Val<T>, b: Val<T>) -> Val<T> {
+        match self.formula {
+            Formula::Add => a + b,
+            Formula::Subtract => a - b,
+            Formula::AbsDiff => (a - b).abs(),
+            Formula::Min => a.min(b),
+            _ => a.max(b),
         }
-        let pairs = operands[0].iter().zip(&operands[1]);
-        let results: Vec<_> = pairs.map(|(&first, &second)| apply(&self.operation, first, second)).collect();
-        Run::from_values(self.format(&[inputs[0].format()]), &results)
+    }
+
+    fn saturating(&self, a: I32, b: I32) -> I32 {
+        match self.formula {
+            Formula::Add => a + b.clamp(i32::MIN - a.min(0), i32::MAX - a.max(0)),
+            Formula::Subtract => a - b.clamp(a.max(-1) - i32::MAX, a.min(-1) - i32::MIN),
+            Formula::AbsDiff => (a.max(b) - a.min(b)).cast::<u32>().min(i32::MAX as u32).cast(),
+            _ => self.plain(a, b),
+        }
+    }
+
+    fn real<T: Float>(&self, a: Val<T>, b: Val<T>) -> Val<T> {
+        let (factors, zero) = (self.factors.as_ref().map_or(Vec::new(), Run::values::<T>), Val::<T>::default());
+        match self.formula {
+            Formula::Multiply => factors[0] * a * b,
+            Formula::Divide { is_zero_by_zero: true } => b.equal(&zero).select(zero, a * factors[0] / b),
+            Formula::Divide { .. } => a * factors[0] / b,
+            Formula::AddWeighted => a.mul_add(factors[0], b.mul_add(factors[1], factors[2])),
+            _ => self.plain(a, b),
+        }
+    }
+
+    fn combine<T: Number>(&self, inputs: &[Run], formula: fn(&Self, Val<T>, Val<T>) -> Val<T>) -> Run {
+        Run::from_values(self.format(&[inputs[0].format()]), &pairs(inputs, |a, b| formula(self, a, b)))
     }
 }
 
-impl<O: Operation> PixelOp for Arithmetic<O> {
+impl PixelOp for Arithmetic {
     fn format(&self, inputs: &[Format]) -> Format {
         Format { dtype: self.dtype, ..inputs[0] }
     }
 
     fn apply(&self, inputs: &[Run]) -> Run {
         match self.work {
-            DType::F64 => self.combine::<f64>(inputs, O::apply),
-            DType::F32 => self.combine::<f32>(inputs, O::apply),
-            _ if inputs.iter().any(|input| input.format().dtype == DType::I32) => self.combine(inputs, O::saturating),
-            _ => self.combine::<i32>(inputs, O::apply),
+            DType::F64 => self.combine::<f64>(inputs, Self::real),
+            DType::F32 => self.combine::<f32>(inputs, Self::real),
+            _ if self.may_overflow => self.combine(inputs, Self::saturating),
+            _ => self.combine::<i32>(inputs, Self::plain),
         }
     }
 }

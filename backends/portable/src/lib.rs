@@ -1,15 +1,27 @@
 //! umat's operators in the kernel language, for any device that compiles kernels.
 #![forbid(unsafe_code)]
 
-pub mod add;
+pub mod accumulate_weighted;
 pub mod arithmetic;
+mod bits;
+pub mod bitwise;
+pub mod compare;
+pub mod concat;
+pub mod convert_scale_abs;
 pub mod convert_to;
+mod copy_make_border;
+pub mod copy_to;
 pub mod cvt_color;
+pub mod elementwise;
 pub mod gaussian_blur;
-pub mod mask;
+pub mod in_range;
+pub mod lut;
+pub mod math;
+mod reorient;
 pub mod resize;
 pub mod sampling;
 mod separable;
+pub mod threshold;
 
 use umat_hal_api::spec::Request;
 use umat_hal_api::{DeviceInfo, Error, Result, abi};
@@ -18,7 +30,36 @@ use umat_hal_kernel::Plan;
 /// The launches that carry out a call on a device. Nothing is traced or compiled yet.
 pub fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
     match request.spec.id {
-        abi::UMAT_HAL_OP_ADD => arithmetic::plan(add::Add, request, device),
+        abi::UMAT_HAL_OP_ADD
+        | abi::UMAT_HAL_OP_SUBTRACT
+        | abi::UMAT_HAL_OP_ABSDIFF
+        | abi::UMAT_HAL_OP_MIN
+        | abi::UMAT_HAL_OP_MAX
+        | abi::UMAT_HAL_OP_MULTIPLY
+        | abi::UMAT_HAL_OP_DIVIDE
+        | abi::UMAT_HAL_OP_ADD_WEIGHTED => arithmetic::plan(request, device),
+        abi::UMAT_HAL_OP_BITWISE_AND
+        | abi::UMAT_HAL_OP_BITWISE_OR
+        | abi::UMAT_HAL_OP_BITWISE_XOR
+        | abi::UMAT_HAL_OP_BITWISE_NOT => bitwise::plan(request, device),
+        abi::UMAT_HAL_OP_COMPARE => compare::plan(request, device),
+        abi::UMAT_HAL_OP_IN_RANGE => in_range::plan(request, device),
+        abi::UMAT_HAL_OP_SQRT
+        | abi::UMAT_HAL_OP_EXP
+        | abi::UMAT_HAL_OP_LOG
+        | abi::UMAT_HAL_OP_POW
+        | abi::UMAT_HAL_OP_MAGNITUDE => math::plan(request, device),
+        abi::UMAT_HAL_OP_CONVERT_SCALE_ABS => convert_scale_abs::plan(request, device),
+        abi::UMAT_HAL_OP_ACCUMULATE_WEIGHTED => accumulate_weighted::plan(request, device),
+        abi::UMAT_HAL_OP_LUT => lut::plan(request, device),
+        abi::UMAT_HAL_OP_THRESHOLD => threshold::plan(request, device),
+        abi::UMAT_HAL_OP_COPY_TO => copy_to::plan(request, device),
+        abi::UMAT_HAL_OP_SET_TO => copy_to::plan_set(request, device),
+        abi::UMAT_HAL_OP_FLIP | abi::UMAT_HAL_OP_ROTATE | abi::UMAT_HAL_OP_TRANSPOSE | abi::UMAT_HAL_OP_TO_LAYOUT => {
+            reorient::plan(request, device)
+        }
+        abi::UMAT_HAL_OP_HCONCAT | abi::UMAT_HAL_OP_VCONCAT | abi::UMAT_HAL_OP_MERGE => concat::plan(request, device),
+        abi::UMAT_HAL_OP_COPY_MAKE_BORDER => copy_make_border::plan(request, device),
         abi::UMAT_HAL_OP_CONVERT_TO => convert_to::plan(request, device),
         abi::UMAT_HAL_OP_CVT_COLOR => cvt_color::plan(request, device),
         abi::UMAT_HAL_OP_GAUSSIAN_BLUR => gaussian_blur::plan(request, device),

@@ -10,3 +10,68 @@ pub const UMAT_HAL_OP_CVT_COLOR: u32 = 3;
 pub const UMAT_HAL_OP_GAUSSIAN_BLUR: u32 = 4;
 /// `org.opencv.resize`.
 pub const UMAT_HAL_OP_RESIZE: u32 = 5;
+
+/// `org.opencv.subtract`.
+pub const UMAT_HAL_OP_SUBTRACT: u32 = 100;
+/// `org.opencv.absdiff`.
+pub const UMAT_HAL_OP_ABSDIFF: u32 = 101;
+/// `org.opencv.min`.
+pub const UMAT_HAL_OP_MIN: u32 = 102;
+/// `org.opencv.max`.
+pub const UMAT_HAL_OP_MAX: u32 = 103;
+/// `org.opencv.multiply`.
+pub const UMAT_HAL_OP_MULTIPLY: u32 = 104;
+/// `org.opencv.divide`.
+pub const UMAT_HAL_OP_DIVIDE: u32 = 105;
+/// `org.opencv.add_weighted`.
+pub const UMAT_HAL_OP_ADD_WEIGHTED: u32 = 106;
+/// `org.opencv.bitwise_and`.
+pub const UMAT_HAL_OP_BITWISE_AND: u32 = 107;
+/// `org.opencv.bitwise_or`.
+pub const UMAT_HAL_OP_BITWISE_OR: u32 = 108;
+/// `org.opencv.bitwise_xor`.
+pub const UMAT_HAL_OP_BITWISE_XOR: u32 = 109;
+/// `org.opencv.bitwise_not`.
+pub const UMAT_HAL_OP_BITWISE_NOT: u32 = 110;
+/// `org.opencv.compare`.
+pub const UMAT_HAL_OP_COMPARE: u32 = 111;
+/// `org.opencv.in_range`.
+pub const UMAT_HAL_OP_IN_RANGE: u32 = 112;
+/// `org.opencv.sqrt`.
+pub const UMAT_HAL_OP_SQRT: u32 = 113;
+/// `org.opencv.exp`.
+pub const UMAT_HAL_OP_EXP: u32 = 114;
+/// `org.opencv.log`.
+pub const UMAT_HAL_OP_LOG: u32 = 115;
+/// `org.opencv.pow`.
+pub const UMAT_HAL_OP_POW: u32 = 116;
+/// `org.opencv.magnitude`.
+pub const UMAT_HAL_OP_MAGNITUDE: u32 = 117;
+/// `org.opencv.convert_scale_abs`.
+pub const UMAT_HAL_OP_CONVERT_SCALE_ABS: u32 = 118;
+/// `org.opencv.accumulate_weighted`.
+pub const UMAT_HAL_OP_ACCUMULATE_WEIGHTED: u32 = 119;
+/// `org.opencv.lut`.
+pub const UMAT_HAL_OP_LUT: u32 = 120;
+/// `org.opencv.threshold`.
+pub const UMAT_HAL_OP_THRESHOLD: u32 = 121;
+/// `org.opencv.copy_to`.
+pub const UMAT_HAL_OP_COPY_TO: u32 = 200;
+/// `org.opencv.set_to`.
+pub const UMAT_HAL_OP_SET_TO: u32 = 201;
+/// `org.opencv.flip`.
+pub const UMAT_HAL_OP_FLIP: u32 = 202;
+/// `org.opencv.rotate`.
+pub const UMAT_HAL_OP_ROTATE: u32 = 203;
+/// `org.opencv.transpose`.
+pub const UMAT_HAL_OP_TRANSPOSE: u32 = 204;
+/// `org.opencv.to_layout`.
+pub const UMAT_HAL_OP_TO_LAYOUT: u32 = 205;
+/// `org.opencv.hconcat`.
+pub const UMAT_HAL_OP_HCONCAT: u32 = 206;
+/// `org.opencv.vconcat`.
+pub const UMAT_HAL_OP_VCONCAT: u32 = 207;
+/// `org.opencv.merge`.
+pub const UMAT_HAL_OP_MERGE: u32 = 208;
+/// `org.opencv.copy_make_border`.
+pub const UMAT_HAL_OP_COPY_MAKE_BORDER: u32 = 209;

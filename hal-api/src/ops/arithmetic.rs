@@ -132,7 +132,9 @@ fn work_type(operation: Operation, operands: &Operands, output: DType) -> DType 
     let has_bytes_only = operands.dtypes().all(|dtype| dtype.size() == 1);
     let is_double = match operation {
         _ if has(DType::F64) => true,
-        Operation::Multiply { .. } | Operation::Divide { .. } | Operation::AddWeighted { .. } if has(DType::I32) => true,
+        Operation::Multiply { .. } | Operation::Divide { .. } | Operation::AddWeighted { .. } if has(DType::I32) => {
+            true
+        }
         Operation::AddWeighted { .. } => false,
         _ if has_float => false,
         Operation::Multiply { scale } | Operation::Divide { scale, .. } if !numbers.is_empty() => {

@@ -19,8 +19,12 @@ members! {
     merge = UMAT_HAL_OP_MERGE, "Joins the channels of several images.", cases: |case| cases(case, Along::Channels);
 }
 
-const INPUTS: &[InputSpec] =
-    &[InputSpec::required("src1"), InputSpec::optional("src2"), InputSpec::optional("src3"), InputSpec::optional("src4")];
+const INPUTS: &[InputSpec] = &[
+    InputSpec::required("src1"),
+    InputSpec::optional("src2"),
+    InputSpec::optional("src3"),
+    InputSpec::optional("src4"),
+];
 
 const fn shared(spec: OperatorSpec) -> OperatorSpec {
     spec.inputs(INPUTS)

@@ -17,7 +17,8 @@ pub static SPEC: OperatorSpec = OperatorSpec::new("org.opencv.copy_make_border",
         AttributeSpec::new("left", AttributeKind::Int, "Columns added on the left.").default_int(0),
         AttributeSpec::new("right", AttributeKind::Int, "Columns added on the right.").default_int(0),
         AttributeSpec::new("border", Border::KIND, "What they hold.").default_int(Border::Constant as i64),
-        AttributeSpec::new("value", AttributeKind::Floats, "The constant: one number, or one per channel.").default_float(0.0),
+        AttributeSpec::new("value", AttributeKind::Floats, "The constant: one number, or one per channel.")
+            .default_float(0.0),
     ])
     .cases(|case| {
         any_image(case, "src");
@@ -67,7 +68,8 @@ impl Params {
 fn infer(attributes: &Attributes, inputs: &[Option<TensorDesc>]) -> Result<Outputs> {
     let src = required(inputs, 0)?;
     let (image, [top, bottom, left, right]) = (src.image()?, Params::check(attributes, src)?.widths);
-    let sizes = [image.batch.size, image.rows.size + top + bottom, image.columns.size + left + right, image.channels.size];
+    let sizes =
+        [image.batch.size, image.rows.size + top + bottom, image.columns.size + left + right, image.channels.size];
     let output = dense_image(src.dtype(), src.layout(), sizes)?;
     if src.is_empty() && !output.is_empty() {
         return Err(Error::invalid(format!("src must not be empty, got {src}")));

@@ -7,10 +7,11 @@ use crate::spec::{Attributes, OperatorSpec, Outputs, Request};
 use crate::{Result, TensorDesc};
 
 /// The operator.
-pub static SPEC: OperatorSpec = OperatorSpec::new("org.opencv.copy_to", "Copies the elements that a mask selects.", &infer)
-    .id(UMAT_HAL_OP_COPY_TO)
-    .inputs(ONE_INPUT_AND_MASK)
-    .cases(one_operand);
+pub static SPEC: OperatorSpec =
+    OperatorSpec::new("org.opencv.copy_to", "Copies the elements that a mask selects.", &infer)
+        .id(UMAT_HAL_OP_COPY_TO)
+        .inputs(ONE_INPUT_AND_MASK)
+        .cases(one_operand);
 
 /// What a validated call reads.
 pub fn operands(request: &Request<'_>) -> Result<Operands> {

@@ -57,7 +57,8 @@ impl Operands {
     }
 
     pub(super) fn masked(mut self, attributes: &Attributes, inputs: &[Option<TensorDesc>]) -> Result<Self> {
-        if let Some((InputSpec { is_mask: true, .. }, Some(mask))) = attributes.spec().inputs.last().zip(inputs.last()) {
+        if let Some((InputSpec { is_mask: true, .. }, Some(mask))) = attributes.spec().inputs.last().zip(inputs.last())
+        {
             self.mask = Some(stretch_mask(mask, &self.form)?);
         }
         Ok(self)
@@ -157,7 +158,10 @@ pub(super) fn two_operands(case: &mut Case<'_>, others: &[DType]) -> TensorDesc 
 }
 
 /// The layout of two named tensors that must have one shape.
-pub(super) fn common_layout((name, one): (&str, &TensorDesc), (other_name, other): (&str, &TensorDesc)) -> Result<Layout> {
+pub(super) fn common_layout(
+    (name, one): (&str, &TensorDesc),
+    (other_name, other): (&str, &TensorDesc),
+) -> Result<Layout> {
     if one.shape() != other.shape() {
         return Err(Error::invalid(format!("{name} and {other_name} must have one shape, got {one} and {other}")));
     }

@@ -29,7 +29,11 @@ pub(crate) fn dense_image(dtype: DType, layout: Layout, sizes: [u64; 4]) -> Resu
 /// Dense images of the size of `src`, with this type and these channels. HW and HWC become whichever of the two suits.
 pub(super) fn with_channels(src: &TensorDesc, dtype: DType, channels: u64) -> Result<TensorDesc> {
     let image = src.image()?;
-    dense_image(dtype, layout_for(src.layout(), channels), [image.batch.size, image.rows.size, image.columns.size, channels])
+    dense_image(
+        dtype,
+        layout_for(src.layout(), channels),
+        [image.batch.size, image.rows.size, image.columns.size, channels],
+    )
 }
 
 /// HW for one channel and HWC for more, unless `layout` is neither.

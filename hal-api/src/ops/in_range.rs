@@ -10,24 +10,26 @@ use crate::spec::{AttributeKind, AttributeSpec, Attributes, InputSpec, OperatorS
 use crate::{DType, Error, Result, TensorDesc};
 
 /// The operator.
-pub static SPEC: OperatorSpec =
-    OperatorSpec::new("org.opencv.in_range", "Gives 255 where every channel lies within bounds, and 0 elsewhere.", &infer)
-        .id(UMAT_HAL_OP_IN_RANGE)
-        .inputs(&[InputSpec::required("src"), InputSpec::optional("lowerb"), InputSpec::optional("upperb")])
-        .attributes(&[
-            AttributeSpec::new("lower", AttributeKind::Floats, "Stands for lowerb: one number, or one per channel.")
-                .optional(),
-            AttributeSpec::new("upper", AttributeKind::Floats, "Stands for upperb, likewise.").optional(),
-        ])
-        .cases(|case| {
-            let src = case.array("src", DType::ALL);
-            if case.attribute("lower", &["20.5", "-1e10/0/-100/30", "300", ""]).is_empty() {
-                case.like("lowerb", &src, src.dtype());
-                case.like("upperb", &src, src.dtype());
-            } else {
-                case.attribute("upper", &["200", "1e10/250.5/4e4/1e3"]);
-            }
-        });
+pub static SPEC: OperatorSpec = OperatorSpec::new(
+    "org.opencv.in_range",
+    "Gives 255 where every channel lies within bounds, and 0 elsewhere.",
+    &infer,
+)
+.id(UMAT_HAL_OP_IN_RANGE)
+.inputs(&[InputSpec::required("src"), InputSpec::optional("lowerb"), InputSpec::optional("upperb")])
+.attributes(&[
+    AttributeSpec::new("lower", AttributeKind::Floats, "Stands for lowerb: one number, or one per channel.").optional(),
+    AttributeSpec::new("upper", AttributeKind::Floats, "Stands for upperb, likewise.").optional(),
+])
+.cases(|case| {
+    let src = case.array("src", DType::ALL);
+    if case.attribute("lower", &["20.5", "-1e10/0/-100/30", "300", ""]).is_empty() {
+        case.like("lowerb", &src, src.dtype());
+        case.like("upperb", &src, src.dtype());
+    } else {
+        case.attribute("upper", &["200", "1e10/250.5/4e4/1e3"]);
+    }
+});
 
 /// One call's arguments.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,16 +49,20 @@ impl Params {
 
     fn check(attributes: &Attributes, inputs: &[Option<TensorDesc>]) -> Result<Self> {
         let src = required(inputs, 0)?;
-        let channels = src.layout().positions().and_then(|[.., axis]| axis).map_or(1, |axis| src.shape()[axis] as usize);
+        let channels =
+            src.layout().positions().and_then(|[.., axis]| axis).map_or(1, |axis| src.shape()[axis] as usize);
         if !(1..=4).contains(&channels) {
             return Err(Error::invalid(format!("src must have 1 to 4 channels, got {channels} in {src}")));
         }
-        let bounds = match (&inputs[1], &inputs[2], attributes.get("lower").floats(), attributes.get("upper").floats()) {
+        let bounds = match (&inputs[1], &inputs[2], attributes.get("lower").floats(), attributes.get("upper").floats())
+        {
             (Some(lowerb), Some(upperb), [], []) => {
                 for (name, bound) in [("lowerb", lowerb), ("upperb", upperb)] {
                     common_layout(("src", src), (name, bound))?;
                     if (bound.dtype(), bound.layout()) != (src.dtype(), src.layout()) {
-                        return Err(Error::invalid(format!("{name} must have the type and layout of {src:?}, got {bound:?}")));
+                        return Err(Error::invalid(format!(
+                            "{name} must have the type and layout of {src:?}, got {bound:?}"
+                        )));
                     }
                 }
                 None

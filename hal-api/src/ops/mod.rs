@@ -4,21 +4,78 @@
 //! to even and clamps to the output's range, and turns NaN into the integer 0; for a float output it only rounds. f16 is
 //! always converted through f32. Nothing is fused unless `fma` is written.
 
-pub mod add;
+pub mod accumulate_weighted;
 pub mod arithmetic;
+pub mod bitwise;
 mod border;
 mod choice;
+pub mod compare;
+pub mod concat;
+pub mod convert_scale_abs;
 pub mod convert_to;
+pub mod copy_make_border;
+pub mod copy_to;
 pub mod cvt_color;
+pub mod elementwise;
 pub mod gaussian_blur;
 mod image;
+pub mod in_range;
+mod layout;
+pub mod lut;
+pub mod math;
+mod members;
+pub mod reorient;
 pub mod resize;
+pub mod set_to;
+pub mod threshold;
 
+pub use arithmetic::{absdiff, add, add_weighted, divide, max, min, multiply, subtract};
+pub use bitwise::{bitwise_and, bitwise_not, bitwise_or, bitwise_xor};
 pub use border::Border;
+pub use concat::{hconcat, merge, vconcat};
 pub(crate) use image::dense_image;
+pub use math::{exp, log, magnitude, pow, sqrt};
+pub use reorient::{flip, rotate, to_layout, transpose};
 
 use crate::spec::OperatorSpec;
 
 /// Every standard operator.
-pub static ALL: &[&OperatorSpec] =
-    &[&add::SPEC, &convert_to::SPEC, &cvt_color::SPEC, &gaussian_blur::SPEC, &resize::SPEC];
+pub static ALL: &[&OperatorSpec] = &[
+    &add::SPEC,
+    &subtract::SPEC,
+    &absdiff::SPEC,
+    &min::SPEC,
+    &max::SPEC,
+    &multiply::SPEC,
+    &divide::SPEC,
+    &add_weighted::SPEC,
+    &bitwise_and::SPEC,
+    &bitwise_or::SPEC,
+    &bitwise_xor::SPEC,
+    &bitwise_not::SPEC,
+    &compare::SPEC,
+    &in_range::SPEC,
+    &sqrt::SPEC,
+    &exp::SPEC,
+    &log::SPEC,
+    &pow::SPEC,
+    &magnitude::SPEC,
+    &convert_scale_abs::SPEC,
+    &accumulate_weighted::SPEC,
+    &lut::SPEC,
+    &threshold::SPEC,
+    &copy_to::SPEC,
+    &set_to::SPEC,
+    &flip::SPEC,
+    &rotate::SPEC,
+    &transpose::SPEC,
+    &to_layout::SPEC,
+    &hconcat::SPEC,
+    &vconcat::SPEC,
+    &merge::SPEC,
+    &copy_make_border::SPEC,
+    &convert_to::SPEC,
+    &cvt_color::SPEC,
+    &gaussian_blur::SPEC,
+    &resize::SPEC,
+];

@@ -105,7 +105,8 @@ fn infer(attributes: &Attributes, inputs: &[Option<TensorDesc>]) -> Result<Outpu
     if Params::check(attributes)?.transposes {
         sizes.swap(1, 2);
     }
-    let drops_elements = |positions: [Option<usize>; 4]| positions.iter().zip(sizes).any(|(at, size)| at.is_none() && size != 1);
+    let drops_elements =
+        |positions: [Option<usize>; 4]| positions.iter().zip(sizes).any(|(at, size)| at.is_none() && size != 1);
     if layout.positions().is_none_or(drops_elements) {
         let (from, advice): (Layout, _) = (src.layout(), "an image layout with room for its batch and channels");
         return Err(Error::invalid(format!("{src} ({from:?}) needs {advice}, got {layout:?}")));

@@ -18,7 +18,8 @@ pub static SPEC: OperatorSpec =
         .attributes(&[
             AttributeSpec::new("thresh", AttributeKind::Float, "The threshold, unless level gives it.").optional(),
             AttributeSpec::new("maxval", AttributeKind::Float, "What the binary kinds write.").default_float(255.0),
-            AttributeSpec::new("kind", ThresholdKind::KIND, "What is written.").default_int(ThresholdKind::Binary as i64),
+            AttributeSpec::new("kind", ThresholdKind::KIND, "What is written.")
+                .default_int(ThresholdKind::Binary as i64),
         ])
         .cases(|case| {
             let src = case.array("src", DType::ALL);
@@ -107,7 +108,9 @@ fn stretch_level(level: &TensorDesc, src: &TensorDesc) -> Result<TensorDesc> {
     };
     if !fits || level.dtype() != src.dtype() {
         let dtype = src.dtype();
-        return Err(Error::invalid(format!("level must hold one {dtype}, or one for each image of {src}, got {level}")));
+        return Err(Error::invalid(format!(
+            "level must hold one {dtype}, or one for each image of {src}, got {level}"
+        )));
     }
     TensorDesc::strided(level.dtype(), src.layout(), src.shape(), &strides[..src.rank()], level.offset())
 }

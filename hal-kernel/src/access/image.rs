@@ -21,6 +21,8 @@ pub struct Image {
     has_aligned_column: bool,
     /// Whether rows are known to be whole, aligned words.
     in_whole_words: bool,
+    /// Whether each row is one pixel, repeated.
+    repeats: bool,
     offset: Handle,
     row_stride: Handle,
     outer_stride: Handle,
@@ -65,6 +67,7 @@ impl Image {
             alignment: class.unwrap_or(1).max(element as usize),
             has_aligned_column: gapless && interleaved && alignment_of(starts) >= alignment_of(format.bytes() as u64),
             in_whole_words: false,
+            repeats: columns.size > 1 && columns.stride == 0,
             offset: bytes(view.offset as i64),
             row_stride: bytes(rows.stride),
             outer_stride: bytes(outer.stride),
@@ -119,6 +122,9 @@ impl Image {
     }
 
     fn read_row(&self, span: Span, overhang: bool) -> Run {
+        if self.repeats && span.pixels > 1 {
+            return Run::concat(&vec![self.read_row(span.pixel(0), false); span.pixels]);
+        }
         let read = |planes: &Vec<Stretch>| match &planes[..] {
             [only] => only.read(overhang),
             _ => Run::merge_channels(&planes.iter().map(|plane| plane.read(overhang)).collect::<Vec<_>>()),

@@ -6,6 +6,8 @@
 //! data that is not an image.
 
 mod border;
+mod crop;
+mod flip;
 mod fuse;
 mod image;
 mod interpolate;
@@ -19,6 +21,8 @@ mod tile_tests;
 mod view;
 
 pub use border::Bordered;
+pub use crop::Cropped;
+pub use flip::Flipped;
 pub use fuse::{Mapped, MappedSink, PixelOp};
 pub use image::Image;
 pub use interpolate::{Interpolated, Interpolation};

@@ -56,6 +56,12 @@ impl View {
         self
     }
 
+    /// The same elements, each as a pixel of one channel.
+    pub fn into_elements(mut self) -> Self {
+        self.axes.push(std::mem::replace(&mut self.channels, Self::NO_AXIS));
+        self
+    }
+
     /// What a pixel holds.
     pub fn format(&self) -> Format {
         Format { dtype: self.dtype, channels: self.channels.size as usize }

@@ -1,6 +1,6 @@
 //! The methods of traced values. They are named as Rust's own where Rust has one.
 
-use super::value::{Bool, F32, Float, I32, Integer, Number, Scalar, U32, U64, Val};
+use super::value::{Bool, F32, F64, Float, I32, Integer, Number, Scalar, U32, U64, Val};
 use crate::ir::{Op, Type};
 
 macro_rules! methods {
@@ -85,6 +85,18 @@ impl F32 {
     /// The float with these bits.
     pub fn from_bits(bits: U32) -> Self {
         Val::compute(Op::Bitcast(Type::F32), &[bits.handle])
+    }
+}
+
+impl F64 {
+    methods! {
+        /// The same bits as an integer.
+        to_bits() -> U64 = Op::Bitcast(Type::U64);
+    }
+
+    /// The float with these bits.
+    pub fn from_bits(bits: U64) -> Self {
+        Val::compute(Op::Bitcast(Type::F64), &[bits.handle])
     }
 }
 

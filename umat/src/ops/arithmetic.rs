@@ -1,58 +1,25 @@
-//! The arguments of element-by-element arithmetic on two operands.
+//! Arithmetic on two operands.
 
-use crate::spec::{OperatorSpec, Value};
-use crate::{Attributes, DType, Result, UMat};
+use umat_hal_api::ops;
 
-/// One side of an operation such as [`add`](crate::add): a `&UMat`, one number, or an array with a number for each
-/// channel. Two `UMat`s have one shape, of any rank, and at least one side is a `UMat`.
-#[derive(Clone, Debug)]
-pub struct Operand<'a> {
-    mat: Option<&'a UMat>,
-    scalar: Value,
-}
+use super::Operand;
+use super::call::{Call, calls};
+use crate::spec::OperatorSpec;
+use crate::{DType, Result, UMat};
 
-impl<'a> From<&'a UMat> for Operand<'a> {
-    fn from(mat: &'a UMat) -> Self {
-        Self { mat: Some(mat), scalar: Value::ABSENT }
-    }
-}
-
-impl From<&[f64]> for Operand<'_> {
-    fn from(numbers: &[f64]) -> Self {
-        Self { mat: None, scalar: numbers.into() }
-    }
-}
-
-impl<const N: usize> From<[f64; N]> for Operand<'_> {
-    fn from(numbers: [f64; N]) -> Self {
-        numbers[..].into()
-    }
-}
-
-impl From<f64> for Operand<'_> {
-    fn from(number: f64) -> Self {
-        [number].into()
-    }
-}
-
-impl From<i32> for Operand<'_> {
-    fn from(number: i32) -> Self {
-        f64::from(number).into()
-    }
-}
-
-/// The options of an operation such as [`add`](crate::add). A type alone serves as them too.
+/// The options of an operation such as [`add`]. A type alone serves as them too, and so does `()`.
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
 pub struct Arithmetic<'a> {
     dtype: Option<DType>,
     mask: Option<&'a UMat>,
+    scale: Option<f64>,
 }
 
 impl<'a> Arithmetic<'a> {
     /// Every element, in the operands' type.
     pub const fn new() -> Self {
-        Self { dtype: None, mask: None }
+        Self { dtype: None, mask: None, scale: None }
     }
 
     /// The result's type. It is needed if the operands' types differ.
@@ -67,22 +34,13 @@ impl<'a> Arithmetic<'a> {
         Self { mask: Some(mask), ..self }
     }
 
-    /// Hands `run` the attributes and inputs of a call.
-    pub(super) fn call<T>(
-        self,
-        spec: &'static OperatorSpec,
-        src1: Operand<'_>,
-        src2: Operand<'_>,
-        run: impl FnOnce(&Attributes, &[Option<&UMat>]) -> Result<T>,
-    ) -> Result<T> {
-        let mut attributes = Attributes::new(spec);
-        for scalar in [src1.scalar, src2.scalar].into_iter().filter(|scalar| !scalar.is_absent()) {
-            attributes.set("scalar", scalar)?;
-        }
-        if let Some(dtype) = self.dtype {
-            attributes.set("dtype", dtype)?;
-        }
-        run(&attributes, &[src1.mat, src2.mat, self.mask])
+    /// A further factor for [`multiply`] and [`divide`]. The other operations refuse it.
+    pub const fn scale(self, scale: f64) -> Self {
+        Self { scale: Some(scale), ..self }
+    }
+
+    fn call(self, spec: &'static OperatorSpec, operands: [Operand<'a>; 2]) -> Result<Call<'a>> {
+        Call::binary(spec, operands, self.mask)?.with("dtype", self.dtype)?.with("scale", self.scale)
     }
 }
 
@@ -92,30 +50,74 @@ impl From<DType> for Arithmetic<'_> {
     }
 }
 
-/// Declares the two functions of an operation.
-macro_rules! functions {
-    ($(#[$doc:meta])* $name:ident, $into:ident) => {
-        $(#[$doc])*
-        pub fn $name<'a>(
-            src1: impl Into<$crate::Operand<'a>>,
-            src2: impl Into<$crate::Operand<'a>>,
-            options: impl Into<$crate::Arithmetic<'a>>,
-        ) -> $crate::Result<$crate::UMat> {
-            options.into().call(&umat_hal_api::ops::$name::SPEC, src1.into(), src2.into(), $crate::operator::run_single)
-        }
+impl From<()> for Arithmetic<'_> {
+    fn from((): ()) -> Self {
+        Self::new()
+    }
+}
 
-        #[doc = concat!("As [`", stringify!($name), "`], into a `dst` of the result's device, type and shape.")]
-        /// It may be a view, and may overlap the operands.
-        pub fn $into<'a>(
-            src1: impl Into<$crate::Operand<'a>>,
-            src2: impl Into<$crate::Operand<'a>>,
-            dst: &$crate::UMat,
-            options: impl Into<$crate::Arithmetic<'a>>,
-        ) -> $crate::Result<()> {
-            options.into().call(&umat_hal_api::ops::$name::SPEC, src1.into(), src2.into(), |attributes, inputs| {
-                $crate::run_into(attributes, inputs, &[dst])
-            })
-        }
+macro_rules! operations {
+    ($($(#[$doc:meta])* $name:ident, $into:ident;)*) => {
+        calls! {$(
+            $(#[$doc])*
+            $name, $into<'a>(src1: impl Into<Operand<'a>>, src2: impl Into<Operand<'a>>; options: impl Into<Arithmetic<'a>>)
+            => options.into().call(&ops::$name::SPEC, [src1.into(), src2.into()])?;
+        )*}
     };
 }
-pub(super) use functions;
+
+operations! {
+    /// Adds element by element, as OpenCV's `add` does. Integers saturate.
+    ///
+    /// ```
+    /// use umat::{Arithmetic, DType, UMat};
+    ///
+    /// let row = UMat::from_slice(&[10u8, 200], [1, 2])?;
+    /// assert_eq!(umat::add(&row, &row, ())?.to_vec::<u8>()?, [20, 255]);
+    /// assert_eq!(umat::add(&row, 100, DType::U16)?.to_vec::<u16>()?, [110, 300]);
+    ///
+    /// let mask = UMat::from_slice(&[0u8, 1], [1, 2])?;
+    /// umat::add_into(&row, -50, &row, Arithmetic::new().mask(&mask))?;
+    /// assert_eq!(row.to_vec::<u8>()?, [10, 150]);
+    /// # Ok::<(), umat::Error>(())
+    /// ```
+    add, add_into;
+    /// Subtracts `src2` from `src1`, as OpenCV's `subtract` does. Integers saturate.
+    subtract, subtract_into;
+    /// The absolute difference, as OpenCV's `absdiff` gives it. Integers saturate.
+    absdiff, absdiff_into;
+    /// The lesser of each two elements. Of a NaN and a number it is the number.
+    min, min_into;
+    /// The greater of each two elements. Of a NaN and a number it is the number.
+    max, max_into;
+    /// Multiplies element by element, as OpenCV's `multiply` does. Integers round and saturate.
+    multiply, multiply_into;
+    /// Divides `src1` by `src2`, as OpenCV's `divide` does. Integers round and saturate, and give 0 for a divisor of 0.
+    ///
+    /// ```
+    /// use umat::{Arithmetic, UMat};
+    ///
+    /// let row = UMat::from_slice(&[0u8, 3, 200], [1, 3])?;
+    /// assert_eq!(umat::divide(200, &row, ())?.to_vec::<u8>()?, [0, 67, 1]);
+    /// assert_eq!(umat::divide(&row, &row, Arithmetic::new().scale(255.0))?.to_vec::<u8>()?, [0, 255, 255]);
+    /// # Ok::<(), umat::Error>(())
+    /// ```
+    divide, divide_into;
+}
+
+calls! {
+    /// `src1 * alpha + src2 * beta + gamma`, as OpenCV's `addWeighted` gives it. Integers round and saturate.
+    ///
+    /// ```
+    /// use umat::UMat;
+    ///
+    /// let (dark, light) = (UMat::from_slice(&[0u8, 40], [1, 2])?, UMat::from_slice(&[200u8, 240], [1, 2])?);
+    /// assert_eq!(umat::add_weighted(&dark, 0.75, &light, 0.25, 0.0, ())?.to_vec::<u8>()?, [50, 90]);
+    /// # Ok::<(), umat::Error>(())
+    /// ```
+    add_weighted, add_weighted_into<'a>(
+        src1: impl Into<Operand<'a>>, alpha: f64, src2: impl Into<Operand<'a>>, beta: f64, gamma: f64;
+        options: impl Into<Arithmetic<'a>>
+    ) => options.into().call(&ops::add_weighted::SPEC, [src1.into(), src2.into()])?
+        .with("alpha", alpha)?.with("beta", beta)?.with("gamma", gamma)?;
+}

@@ -1,14 +1,16 @@
 //! The ways in which operators walk their tensors. A family owns strides, borders, scratch and threads, and leaves to
 //! each member only its arithmetic on slices.
 
-pub(crate) mod arithmetic;
+pub(crate) mod elementwise;
 pub(crate) mod per_pixel;
+pub(crate) mod rows;
 pub(crate) mod sampling;
 pub(crate) mod separable;
 pub(crate) mod sheets;
+pub(crate) mod transposed;
 
 /// The most inputs that any operator has.
-pub(crate) const MAX_INPUTS: usize = 3;
+pub(crate) const MAX_INPUTS: usize = 4;
 
 /// The address of element 0 of each operand of one call. An absent one is null.
 ///

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use umat_hal_api::{ImageAxes, Result, TensorDesc};
+use umat_hal_api::{Axis, ImageAxes, Result, TensorDesc};
 
 use super::{Kernel, MAX_INPUTS, Origins};
 use crate::run::{Reader, Run};
@@ -52,6 +52,8 @@ pub(crate) struct PerPixel {
     /// A multiple of 64, which keeps every block as aligned as the first.
     block_pixels: usize,
     keeps_output: bool,
+    /// An input that is not one of the call's, and its elements.
+    constant: Option<(usize, [u64; 4])>,
 }
 
 impl PerPixel {
@@ -73,32 +75,59 @@ impl PerPixel {
 
     /// Two images of one size, each with its own channels. Blocks hold whole, interleaved pixels.
     pub(crate) fn pixels(input: &TensorDesc, output: &TensorDesc) -> Result<Self> {
-        let (source, target) = (input.image()?, output.image()?);
-        let axes = [(source.batch, target.batch), (source.rows, target.rows), (source.columns, target.columns)];
-        let axes = simplify(axes.into_iter().map(|(source, target)| {
-            let mut axis = SharedAxis { size: target.size as usize, ..UNIT_AXIS };
-            (axis.strides[0], axis.strides[OUTPUT]) = (source.stride as isize, target.stride as isize);
-            axis
-        }));
-        let pixel = |tensor: &TensorDesc, ImageAxes { channels, .. }| Pixel {
-            element_size: tensor.dtype().size(),
-            channels: channels.size as usize,
-            channel_stride: channels.stride as isize,
-        };
-        let mut pixels = [None; OUTPUT + 1];
-        (pixels[0], pixels[OUTPUT]) = (Some(pixel(input, source)), Some(pixel(output, target)));
-        Ok(Self::new(axes, pixels, BLOCK_LEN))
+        Self::pixels_of_each(&[Some(*input)], output)
+    }
+
+    /// As [`pixels`](Self::pixels), for several inputs.
+    pub(crate) fn pixels_of_each(inputs: &[Option<TensorDesc>], output: &TensorDesc) -> Result<Self> {
+        let (mut axes, mut pixels) = ([UNIT_AXIS; 3], [None; OUTPUT + 1]);
+        let inputs = inputs.iter().enumerate().filter_map(|(index, input)| Some((index, input.as_ref()?)));
+        for (index, tensor) in inputs.chain([(OUTPUT, output)]) {
+            let ImageAxes { batch, rows, columns, channels } = tensor.image()?;
+            for (shared, axis) in axes.iter_mut().zip([batch, rows, columns]) {
+                (shared.size, shared.strides[index]) = (axis.size as usize, axis.stride as isize);
+            }
+            let (element_size, channel_stride) = (tensor.dtype().size(), channels.stride as isize);
+            pixels[index] = Some(Pixel { element_size, channels: channels.size as usize, channel_stride });
+        }
+        Ok(Self::new(simplify(axes.into_iter()), pixels, BLOCK_LEN))
     }
 
     fn new(mut outer: Vec<SharedAxis>, pixels: [Option<Pixel>; OUTPUT + 1], block_pixels: usize) -> Self {
         let inner = outer.pop().unwrap_or(UNIT_AXIS);
         outer.reverse();
-        Self { outer, inner, pixels, block_pixels, keeps_output: false }
+        Self { outer, inner, pixels, block_pixels, keeps_output: false, constant: None }
     }
 
     /// Says whether a block's output starts with the tensor's present values, for a member that writes only some.
     pub(super) fn keep_output(self, keeps_output: bool) -> Self {
         Self { keeps_output, ..self }
+    }
+
+    /// Takes an input from `elements`, which hold all that its description reaches.
+    pub(super) fn with_constant(self, input: usize, elements: [u64; 4]) -> Self {
+        Self { constant: Some((input, elements)), ..self }
+    }
+
+    /// As [`kernel`](Self::kernel), and `body` also gets the whole of an input that is not walked, packed. The input has
+    /// these two axes, the inner one last.
+    pub(crate) fn kernel_with_table(
+        self,
+        input: usize,
+        [outer, inner]: [Axis; 2],
+        element_size: usize,
+        body: impl Fn(&[u8], Block<'_>) + Send + Sync + 'static,
+    ) -> Kernel {
+        Box::new(move |origins| {
+            let mut reader = Reader::default();
+            let (pixels, channels) = (outer.size as usize, inner.size as usize);
+            let (pixel_stride, channel_stride) = (outer.stride as isize, inner.stride as isize);
+            let start = origins.inputs[input];
+            // SAFETY: `origins` lends the input for longer than the reader lasts.
+            unsafe { reader.seek(Run { start, element_size, pixels, pixel_stride, channels, channel_stride }) };
+            let table = reader.bytes();
+            self.run(origins, &|block| body(table, block));
+        })
     }
 
     /// The operator that computes each block with `body`.
@@ -128,7 +157,10 @@ impl PerPixel {
                     })
                 };
                 for (index, reader) in readers.iter_mut().enumerate() {
-                    if let Some(run) = run(index, origins.inputs[index]) {
+                    let constant = self.constant.as_ref().filter(|constant| constant.0 == index);
+                    let origin =
+                        constant.map_or(origins.inputs[index], |constant| constant.1.as_ptr().cast_mut().cast());
+                    if let Some(run) = run(index, origin) {
                         // SAFETY: `origins` lends the inputs for longer than the task lasts.
                         unsafe { reader.seek(run) };
                     }

@@ -1,12 +1,24 @@
 //! The operators. Each module's `prepare` builds the tables for one request, and joins its arithmetic to a family.
 
-mod add;
+mod accumulate_weighted;
+mod arithmetic;
+mod bitwise;
+mod compare;
+mod concat;
+mod convert_scale_abs;
 mod convert_to;
+mod copy_make_border;
+mod copy_to;
 mod cvt_color;
 mod gaussian_blur;
+mod in_range;
+mod lut;
+mod math;
+mod reorient;
 mod resize;
 #[cfg(test)]
 mod tests;
+mod threshold;
 
 use umat_hal_api::spec::{OperatorSpec, Request};
 use umat_hal_api::{Result, ops};
@@ -17,7 +29,39 @@ use crate::simd::Level;
 type Prepare = fn(Level, &Request<'_>) -> Result<Kernel>;
 
 pub(crate) static ALL: &[(&OperatorSpec, Prepare)] = &[
-    (&ops::add::SPEC, add::prepare),
+    (&ops::add::SPEC, arithmetic::prepare),
+    (&ops::subtract::SPEC, arithmetic::prepare),
+    (&ops::absdiff::SPEC, arithmetic::prepare),
+    (&ops::min::SPEC, arithmetic::prepare),
+    (&ops::max::SPEC, arithmetic::prepare),
+    (&ops::multiply::SPEC, arithmetic::prepare),
+    (&ops::divide::SPEC, arithmetic::prepare),
+    (&ops::add_weighted::SPEC, arithmetic::prepare),
+    (&ops::bitwise_and::SPEC, bitwise::prepare),
+    (&ops::bitwise_or::SPEC, bitwise::prepare),
+    (&ops::bitwise_xor::SPEC, bitwise::prepare),
+    (&ops::bitwise_not::SPEC, bitwise::prepare),
+    (&ops::compare::SPEC, compare::prepare),
+    (&ops::in_range::SPEC, in_range::prepare),
+    (&ops::sqrt::SPEC, math::prepare),
+    (&ops::exp::SPEC, math::prepare),
+    (&ops::log::SPEC, math::prepare),
+    (&ops::pow::SPEC, math::prepare),
+    (&ops::magnitude::SPEC, math::prepare),
+    (&ops::convert_scale_abs::SPEC, convert_scale_abs::prepare),
+    (&ops::accumulate_weighted::SPEC, accumulate_weighted::prepare),
+    (&ops::lut::SPEC, lut::prepare),
+    (&ops::threshold::SPEC, threshold::prepare),
+    (&ops::copy_to::SPEC, copy_to::prepare),
+    (&ops::set_to::SPEC, copy_to::prepare_set),
+    (&ops::flip::SPEC, reorient::prepare),
+    (&ops::rotate::SPEC, reorient::prepare),
+    (&ops::transpose::SPEC, reorient::prepare),
+    (&ops::to_layout::SPEC, reorient::prepare),
+    (&ops::hconcat::SPEC, concat::prepare),
+    (&ops::vconcat::SPEC, concat::prepare),
+    (&ops::merge::SPEC, concat::prepare),
+    (&ops::copy_make_border::SPEC, copy_make_border::prepare),
     (&ops::convert_to::SPEC, convert_to::prepare),
     (&ops::cvt_color::SPEC, cvt_color::prepare),
     (&ops::gaussian_blur::SPEC, gaussian_blur::prepare),

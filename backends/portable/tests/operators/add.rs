@@ -1,12 +1,13 @@
 use fastrand::Rng;
 use umat_hal_api::ops::add::{Params, SPEC};
+use umat_hal_api::ops::elementwise;
 use umat_hal_api::{DType, Layout, TensorDesc};
 
 use crate::call::{Operands, check, image};
 use crate::elements::{Elements, saturate};
 
 fn formula(Operands { request, inputs, output }: &Operands, index: &[u64]) -> f64 {
-    let Params { work, scalar, mask, .. } = Params::new(request).unwrap();
+    let Params { work, operands: elementwise::Operands { scalar, mask, .. }, .. } = Params::new(request).unwrap();
     if mask.is_some_and(|desc| Elements { desc, ..inputs[2].clone().unwrap() }.get(index) == 0.0) {
         return output.get(index);
     }

@@ -106,7 +106,8 @@ impl Trial {
     }
 
     pub(super) fn is_masked(&self) -> bool {
-        self.spec().inputs.iter().zip(&self.call.inputs).any(|(input, desc)| input.is_mask && desc.is_some())
+        self.spec().accumulates
+            || self.spec().inputs.iter().zip(&self.call.inputs).any(|(input, desc)| input.is_mask && desc.is_some())
     }
 
     pub(super) fn tolerance(&self) -> f64 {

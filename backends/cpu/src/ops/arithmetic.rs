@@ -1,0 +1,79 @@
+use umat_hal_api::ops::arithmetic::{Operation, Params};
+use umat_hal_api::spec::Request;
+use umat_hal_api::{DType, Error, Result};
+
+use crate::cast::{Element, Saturate, with_type};
+use crate::families::Kernel;
+use crate::families::elementwise::{Loop, narrowest};
+use crate::number::{Number, Real};
+use crate::simd::Level;
+
+pub(super) fn prepare(level: Level, request: &Request<'_>) -> Result<Kernel> {
+    let Params { operands, operation, work, dtype, .. } = Params::new(request)?;
+    // Two u8 images convert within the loop, and other types in passes of their own.
+    let is_u8 = operands.scalar.is_none() && operands.dtypes().chain([dtype]).all(|dtype| dtype == DType::U8);
+    let scaled = match work {
+        DType::F64 => scaled::<f64, f64>(level, operation),
+        _ if is_u8 => scaled::<u8, f32>(level, operation),
+        _ => scaled::<f32, f32>(level, operation),
+    };
+    let exact = || with_type!(narrowest(work, &operands, Some(dtype)), T => exact::<T>(level, operation));
+    let chosen =
+        scaled.or_else(exact).ok_or_else(|| Error::unsupported(format!("the CPU backend lacks {operation:?}")))?;
+    chosen.kernel(level, request, &operands)
+}
+
+/// The operations that, on integers, give the true result clamped to the type.
+fn exact<T: Number>(level: Level, operation: Operation) -> Option<Loop> {
+    Some(match operation {
+        Operation::Add => Loop::binary(level, T::plus),
+        Operation::Subtract => Loop::binary(level, T::minus),
+        Operation::AbsDiff => Loop::binary(level, T::distance),
+        Operation::Min => Loop::binary(level, T::lesser),
+        Operation::Max => Loop::binary(level, T::greater),
+        _ => return None,
+    })
+}
+
+/// The operations with factors, on elements `T` and in `W`.
+fn scaled<T: Element + Saturate<W>, W: Real + Saturate<T>>(level: Level, operation: Operation) -> Option<Loop> {
+    Some(match operation {
+        Operation::Multiply { scale } => {
+            let scale = W::of(scale);
+            converted::<T, W>(
+                level,
+                #[inline(always)]
+                move |a, b| scale * a * b,
+            )
+        }
+        Operation::Divide { scale, is_zero_by_zero } => {
+            // No divisor equals a NaN.
+            let (scale, barred) = (W::of(scale), W::of(if is_zero_by_zero { 0.0 } else { f64::NAN }));
+            converted::<T, W>(
+                level,
+                #[inline(always)]
+                move |a, b| if b == barred { barred } else { a * scale / b },
+            )
+        }
+        Operation::AddWeighted { alpha, beta, gamma } => {
+            let [alpha, beta, gamma] = [alpha, beta, gamma].map(W::of);
+            converted::<T, W>(
+                level,
+                #[inline(always)]
+                move |a, b| a.fma(alpha, b.fma(beta, gamma)),
+            )
+        }
+        _ => return None,
+    })
+}
+
+fn converted<T: Element + Saturate<W>, W: Saturate<T>>(
+    level: Level,
+    function: impl Fn(W, W) -> W + Copy + Send + Sync + 'static,
+) -> Loop {
+    Loop::binary::<T, T>(
+        level,
+        #[inline(always)]
+        move |a, b| function(a.saturate(), b.saturate()).saturate(),
+    )
+}

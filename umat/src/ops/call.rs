@@ -1,0 +1,74 @@
+//! Calls whose arguments are the function's own, with no struct of options.
+
+use super::Operand;
+use crate::spec::{OperatorSpec, Value};
+use crate::{Attributes, Result, UMat};
+
+/// A call of an operator with one output, ready to be run.
+pub(super) struct Call<'a> {
+    attributes: Attributes,
+    inputs: [Option<&'a UMat>; 4],
+}
+
+impl<'a> Call<'a> {
+    /// A call with these first inputs.
+    pub(super) fn new(spec: &'static OperatorSpec, first: &[Option<&'a UMat>]) -> Self {
+        Self { attributes: Attributes::new(spec), inputs: std::array::from_fn(|index| *first.get(index)?) }
+    }
+
+    /// A call with two operands and a mask.
+    pub(super) fn binary(
+        spec: &'static OperatorSpec,
+        operands: [Operand<'a>; 2],
+        mask: Option<&'a UMat>,
+    ) -> Result<Self> {
+        let call = Self::new(spec, &[operands[0].mat, operands[1].mat, mask]);
+        operands.into_iter().try_fold(call, |call, operand| call.with("scalar", operand.scalar))
+    }
+
+    /// Sets an attribute, unless the value is absent.
+    pub(super) fn with(mut self, name: &str, value: impl Into<Value>) -> Result<Self> {
+        let value = value.into();
+        if !value.is_absent() {
+            self.attributes.set(name, value)?;
+        }
+        Ok(self)
+    }
+
+    pub(super) fn run(&self) -> Result<UMat> {
+        crate::operator::run_single(&self.attributes, self.inputs())
+    }
+
+    pub(super) fn run_into(&self, dst: &UMat) -> Result<()> {
+        crate::run_into(&self.attributes, self.inputs(), &[dst])
+    }
+
+    fn inputs(&self) -> &[Option<&'a UMat>] {
+        &self.inputs[..self.attributes.spec().inputs.len()]
+    }
+}
+
+/// Declares the two functions of an operator, from their operands, their options and the [`Call`] that those make.
+macro_rules! calls {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident, $into:ident $(<$lifetime:lifetime>)?($($operand:ident: $operand_type:ty),*; $($option:ident: $option_type:ty),*)
+        => $call:expr;
+    )*) => {$(
+        $(#[$doc])*
+        pub fn $name$(<$lifetime>)?($($operand: $operand_type,)* $($option: $option_type),*) -> $crate::Result<$crate::UMat> {
+            $call.run()
+        }
+
+        #[doc = concat!("As [`", stringify!($name), "`], into a `dst` of the result's device, type and shape.")]
+        /// It may be a view, and may overlap the operands.
+        pub fn $into$(<$lifetime>)?(
+            $($operand: $operand_type,)*
+            dst: &$crate::UMat,
+            $($option: $option_type),*
+        ) -> $crate::Result<()> {
+            $call.run_into(dst)
+        }
+    )*};
+}
+pub(super) use calls;
