@@ -31,6 +31,8 @@ mod operator;
 mod ops;
 mod runtime;
 mod stream;
+mod transforms;
+mod undistort;
 mod view;
 
 pub use allocator::Allocator;
@@ -46,9 +48,13 @@ pub use ops::*;
 pub use runtime::use_linked_backends;
 pub use runtime::{StrictScope, add_plugin, is_strict, set_strict, stats, strict, synchronize};
 pub use stream::{Event, Stream, StreamScope};
+pub use transforms::{
+    get_affine_transform, get_perspective_transform, get_rotation_matrix_2d, invert_affine_transform,
+};
 pub use umat_hal_api::spec::{self, Attributes};
 pub use umat_hal_api::{Access, DType, DeviceKind, Error, ErrorKind, Layout, Result};
 pub use umat_hal_core::{Route, Stats, Unavailable};
+pub use undistort::{MapFormat, Undistort, init_undistort_rectify_map};
 
 #[cfg(doctest)]
 #[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/guide.md"))]

@@ -37,10 +37,16 @@ impl Gather {
         gather
     }
 
+    /// Where each step loads and stores, and its lane numbers, of which a vector holds `width`.
+    #[inline(always)]
+    pub(crate) fn steps(&self, width: usize) -> impl Iterator<Item = (usize, usize, &[u8])> {
+        self.steps.iter().zip(self.lanes.chunks_exact(width)).map(|(&(from, to), lanes)| (from, to, lanes))
+    }
+
     pub(crate) fn apply(&self, source: &[u8], target: &mut [u8]) {
         #[inline(always)]
         fn apply<S: Simd>(simd: S, gather: &Gather, source: &[u8], target: &mut [u8]) {
-            for (&(from, to), lanes) in gather.steps.iter().zip(gather.lanes.chunks_exact(S::u8s::LEN)) {
+            for (from, to, lanes) in gather.steps(S::u8s::LEN) {
                 store(load::<S, S::u8s>(simd, source, from).swizzle_dyn(S::u8s::from_slice(simd, lanes)), target, to);
             }
         }

@@ -3,12 +3,16 @@
 use std::sync::Arc;
 
 use cudarc::driver::sys;
-use umat_hal_api::sdk::{self, Exported, ForeignMemory, HostAddress, KernelSource, Launch, RowCopy};
+use umat_hal_api::sdk::{
+    self, Call, Exported, ForeignMemory, HostAddress, KernelSource, Launch, Operands, Prepared, RowCopy,
+};
 use umat_hal_api::{Access, MemoryKind, Result};
 
 use crate::context::Context;
+use crate::cublas::Cublas;
 use crate::error::Check;
 use crate::event::{Event, Spares};
+use crate::gemm::Gemm;
 use crate::info::Description;
 use crate::interop;
 use crate::kernel::Kernel;
@@ -19,6 +23,7 @@ pub(crate) struct Device {
     pub description: &'static Description,
     pub context: Context,
     pub peers: Peers,
+    pub cublas: Cublas,
     /// Events without and with timing.
     events: [Arc<Spares>; 2],
 }
@@ -27,7 +32,7 @@ impl Device {
     pub fn open(description: &'static Description) -> Result<Self> {
         let context = Context::retain(description.id)?;
         let events = [false, true].map(|timed| Arc::new(Spares::new(context, timed)));
-        Ok(Self { description, context, peers: Peers::default(), events })
+        Ok(Self { description, context, peers: Peers::default(), cublas: Cublas::default(), events })
     }
 }
 
@@ -36,7 +41,7 @@ impl sdk::Device for Device {
     type Buffer = Buffer;
     type Stream = Stream;
     type Event = Event;
-    type Plan = ();
+    type Plan = Gemm;
     type Kernel = Kernel;
 
     fn allocate(&self, bytes: u64, kind: MemoryKind) -> Result<Buffer> {
@@ -81,6 +86,16 @@ impl sdk::Device for Device {
     fn elapsed(&self, start: &Event, end: &Event) -> Result<i64> {
         let _entered = self.context.enter()?;
         end.since(start)
+    }
+
+    fn prepare(&self, call: &Call<'_>) -> Result<Prepared<Gemm>> {
+        let _entered = self.context.enter()?;
+        Gemm::prepare(&self.cublas, call)
+    }
+
+    fn enqueue(&self, stream: &mut Stream, gemm: &Gemm, operands: &Operands<'_, Buffer>) -> Result<()> {
+        let _entered = self.context.enter()?;
+        gemm.enqueue(&self.cublas, stream, operands)
     }
 
     fn compile(&self, source: &KernelSource<'_>) -> Result<Kernel> {

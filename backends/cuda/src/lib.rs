@@ -1,10 +1,13 @@
-//! umat's CUDA backend. It needs only NVIDIA's driver, which is opened at run time.
+//! umat's CUDA backend. It needs only NVIDIA's driver, which is opened at run time, as is cuBLAS for `gemm` if it
+//! is installed.
 
 mod backend;
 mod context;
+mod cublas;
 mod device;
 mod error;
 mod event;
+mod gemm;
 mod info;
 mod interop;
 mod kernel;

@@ -14,14 +14,20 @@ pub mod copy_to;
 pub mod cvt_color;
 pub mod elementwise;
 pub mod gaussian_blur;
+mod gemm;
 pub mod in_range;
 pub mod lut;
 pub mod math;
+mod pyramid;
 mod reorient;
+pub mod resampling;
 pub mod resize;
+mod rounds;
 pub mod sampling;
+mod scratch;
 mod separable;
 pub mod threshold;
+pub mod warp;
 
 use umat_hal_api::spec::Request;
 use umat_hal_api::{DeviceInfo, Error, Result, abi};
@@ -64,6 +70,11 @@ pub fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
         abi::UMAT_HAL_OP_CVT_COLOR => cvt_color::plan(request, device),
         abi::UMAT_HAL_OP_GAUSSIAN_BLUR => gaussian_blur::plan(request, device),
         abi::UMAT_HAL_OP_RESIZE => resize::plan(request, device),
+        abi::UMAT_HAL_OP_WARP_AFFINE | abi::UMAT_HAL_OP_WARP_PERSPECTIVE | abi::UMAT_HAL_OP_REMAP => {
+            warp::plan(request, device)
+        }
+        abi::UMAT_HAL_OP_PYR_DOWN | abi::UMAT_HAL_OP_PYR_UP => pyramid::plan(request, device),
+        abi::UMAT_HAL_OP_GEMM => gemm::plan(request, device),
         _ => Err(Error::unsupported(format!("there is no portable kernel for {}", request.spec.name))),
     }
 }

@@ -1,11 +1,12 @@
-//! `resize`, as members of the [`sampling`] family.
+//! `resize`, as members of the [`sampling`] and [`resampling`] families.
 
 use umat_hal_api::ops::resize::{Method, Params, Scale, Taps};
 use umat_hal_api::spec::Request;
 use umat_hal_api::{Axis, DType, DeviceInfo, Error, Result};
 use umat_hal_kernel::access::{Accessor, Run, Span, View};
-use umat_hal_kernel::{Argument, Bool, F32, I32, Operand, Pixel, Plan, U32, kernel, strided};
+use umat_hal_kernel::{Argument, Bool, F32, I32, Pixel, Plan, U32, kernel, strided};
 
+use crate::resampling;
 use crate::sampling::{self, Filter};
 
 pub(crate) fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
@@ -13,11 +14,7 @@ pub(crate) fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
     if source.shape() == output.shape() {
         return strided::copy(source, output, device);
     }
-    let mut views = [View::pixels(Operand::Input(0), source)?, View::pixels(Operand::Output(0), output)?];
-    let size = source.dtype().size();
-    if size == 8 || views[0].channels.size > 4 || views.iter().all(|view| view.channels.stride != size as i64) {
-        views = views.map(as_planes);
-    }
+    let views = sampling::views(request, method == Method::Nearest && source.dtype().size() == 8)?;
     match (method, source.dtype()) {
         (Method::Nearest, _) => {
             let axes = [y, x].map(|scale| scale.nearest().map(|index| [index]).collect());
@@ -36,15 +33,9 @@ pub(crate) fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
             let axes = [y, x].map(|scale| scale.linear().map(|taps| taps.indices).collect());
             sampling::plan(Halve { always_to_even, is_paired }, axes, &views, device)
         }
+        (Method::Filtered(filter), dtype) => resampling::plan(&filter.resampling(&x, &y, dtype), &views, device),
         (other, _) => Err(Error::unsupported(format!("there is no portable kernel for {other:?}"))),
     }
-}
-
-/// Each channel as an image of its own.
-fn as_planes(mut view: View) -> View {
-    let one = Axis { size: 1, stride: view.dtype.size() as i64 };
-    view.axes.insert(1, std::mem::replace(&mut view.channels, one));
-    view
 }
 
 /// The same bits as integers, which every device moves unchanged. An f64, which must be a whole pixel, becomes two.

@@ -3,6 +3,7 @@
 //! The host builds a table for each axis, with an entry of up to four words for each output row or column. A member is
 //! a [`Filter`], which knows what the words mean.
 
+use umat_hal_api::spec::Request;
 use umat_hal_api::{DType, DeviceInfo, Layout, Result, TensorDesc};
 use umat_hal_kernel::access::{Accessor, Extent, Format, Image, Run, Span, View};
 use umat_hal_kernel::{Argument, I32, Operand, Pixel, Plan, per_pixel};
@@ -26,7 +27,8 @@ impl<const WORDS: usize> FromIterator<[u32; WORDS]> for Table {
 }
 
 impl Table {
-    /// Moves the table into a plan's, where kernels see it as one row with a pixel for each entry.
+    /// Moves the table into a plan's, where kernels see it as one row with a pixel for each entry. It is read at each
+    /// image's index, so that a batch of different sizes needs only other tables.
     fn into_image(self, tables: &mut Vec<Vec<u8>>) -> Result<Image> {
         let shape = [1, self.bytes.len() / (4 * self.entry_words), self.entry_words].map(|size| size as u64);
         tables.push(self.bytes);
@@ -59,19 +61,19 @@ impl<F: Filter, A: Accessor> Extent for Resampled<F, A> {
         self.source.batches()
     }
 
-    fn height(&self, _: I32) -> I32 {
-        self.rows.width(0.into())
+    fn height(&self, n: I32) -> I32 {
+        self.rows.width(n)
     }
 
-    fn width(&self, _: I32) -> I32 {
-        self.columns.width(0.into())
+    fn width(&self, n: I32) -> I32 {
+        self.columns.width(n)
     }
 }
 
 impl<F: Filter, A: Accessor> Accessor for Resampled<F, A> {
     fn read(&self, span: Span) -> Run {
         let zero = I32::new(0);
-        let (row, columns) = (self.rows.at(zero, zero, span.y), self.columns.read(Span { n: zero, y: zero, ..span }));
+        let (row, columns) = (self.rows.at(span.n, zero, span.y), self.columns.read(Span { y: zero, ..span }));
         let sample = |index| self.filter.sample(&self.source, span.n, row, columns.pixel(index));
         Run::concat(&(0..span.pixels).map(sample).collect::<Vec<_>>())
     }
@@ -86,12 +88,28 @@ pub(crate) fn plan(
 ) -> Result<Plan> {
     let mut tables = Vec::new();
     let source = Resampled::new(filter, Image::for_gathering(source)?, axes, &mut tables)?;
-    // Enough for whole words, and few enough that neighbouring threads read the same cache lines.
-    let pixels = match source.format().bytes() {
+    let pixels = run_length(source.format());
+    let launch = per_pixel::launch(source, Image::new(destination)?, destination.size(), pixels, device)?;
+    Ok(Plan { tables, ..launch.into() })
+}
+
+/// A thread's pixels: enough for whole words, and few enough that neighbouring threads read the same cache lines.
+pub(crate) fn run_length(format: Format) -> usize {
+    match format.bytes() {
         ..=4 => 4,
         5..=8 => 2,
         _ => 1,
-    };
-    let launch = per_pixel::launch(source, Image::new(destination)?, destination.size(), pixels, device)?;
-    Ok(Plan { tables, ..launch.into() })
+    }
+}
+
+/// A call's input and output. Each channel is an image of its own if there are many, if both are planar, or on demand.
+pub(crate) fn views(request: &Request<'_>, as_planes: bool) -> Result<[View; 2]> {
+    let views =
+        [View::pixels(Operand::Input(0), request.input(0)?)?, View::pixels(Operand::Output(0), &request.outputs[0])?];
+    let is_planar = |view: &View| view.channels.stride != view.dtype.size() as i64;
+    Ok(if as_planes || views[0].channels.size > 4 || views.iter().all(is_planar) {
+        views.map(View::planes)
+    } else {
+        views
+    })
 }

@@ -75,3 +75,15 @@ pub const UMAT_HAL_OP_VCONCAT: u32 = 207;
 pub const UMAT_HAL_OP_MERGE: u32 = 208;
 /// `org.opencv.copy_make_border`.
 pub const UMAT_HAL_OP_COPY_MAKE_BORDER: u32 = 209;
+/// `org.opencv.warp_affine`.
+pub const UMAT_HAL_OP_WARP_AFFINE: u32 = 400;
+/// `org.opencv.warp_perspective`.
+pub const UMAT_HAL_OP_WARP_PERSPECTIVE: u32 = 401;
+/// `org.opencv.remap`.
+pub const UMAT_HAL_OP_REMAP: u32 = 402;
+/// `org.opencv.pyr_down`.
+pub const UMAT_HAL_OP_PYR_DOWN: u32 = 403;
+/// `org.opencv.pyr_up`.
+pub const UMAT_HAL_OP_PYR_UP: u32 = 404;
+/// `org.opencv.gemm`.
+pub const UMAT_HAL_OP_GEMM: u32 = 450;

@@ -18,16 +18,21 @@ pub mod copy_to;
 pub mod cvt_color;
 pub mod elementwise;
 pub mod gaussian_blur;
+pub mod gemm;
+mod geometry;
 mod image;
 pub mod in_range;
 mod layout;
 pub mod lut;
 pub mod math;
 mod members;
+pub mod pyramid;
 pub mod reorient;
+pub mod resampling;
 pub mod resize;
 pub mod set_to;
 pub mod threshold;
+pub mod warp;
 
 pub use arithmetic::{absdiff, add, add_weighted, divide, max, min, multiply, subtract};
 pub use bitwise::{bitwise_and, bitwise_not, bitwise_or, bitwise_xor};
@@ -78,4 +83,10 @@ pub static ALL: &[&OperatorSpec] = &[
     &cvt_color::SPEC,
     &gaussian_blur::SPEC,
     &resize::SPEC,
+    &warp::AFFINE,
+    &warp::PERSPECTIVE,
+    &warp::REMAP,
+    &pyramid::DOWN,
+    &pyramid::UP,
+    &gemm::SPEC,
 ];

@@ -65,11 +65,7 @@ impl<A: Accessor> Accessor for Bordered<A> {
     }
 
     fn read_rows(&self, span: Span, rows: usize) -> Vec<Run> {
-        if (span.y >= 0) & (span.y <= self.height(span.n) - rows as i32) & self.has_columns(span) {
-            self.inner.read_rows(span, rows)
-        } else {
-            self.gather(span, rows)
-        }
+        if self.has_block(span, rows) { self.inner.read_rows(span, rows) } else { self.gather(span, rows) }
     }
 }
 
@@ -79,14 +75,27 @@ impl<A: Accessor> Bordered<A> {
         (span.x >= 0) & (span.x <= self.width(span.n) - span.pixels as i32)
     }
 
+    pub(super) fn has_block(&self, span: Span, rows: usize) -> Bool {
+        (span.y >= 0) & (span.y <= self.height(span.n) - rows as i32) & self.has_columns(span)
+    }
+
+    pub(super) fn inner(&self) -> &A {
+        &self.inner
+    }
+
     /// Reads pixel by pixel, wherever the span lies.
     fn gather(&self, span: Span, rows: usize) -> Vec<Run> {
+        self.gather_on(span, rows, None)
+    }
+
+    /// The same, with a pixel that takes the place of a constant border's own.
+    pub(super) fn gather_on(&self, span: Span, rows: usize, constant: Option<&Run>) -> Vec<Run> {
         let (width, height) = (self.width(span.n), self.height(span.n));
         let (ys, xs) = (self.rule.indices(span.y, rows, height), self.rule.indices(span.x, span.pixels, width));
         let pixel = |row: usize, column: usize| {
             let read = self.inner.read(Span::new(span.n, ys[row], xs[column], 1));
             let Rule::Constant(value) = &self.rule else { return read };
-            read.or(value, within(span.below(row).y, height) & within(span.pixel(column).x, width))
+            read.or(constant.unwrap_or(value), within(span.below(row).y, height) & within(span.pixel(column).x, width))
         };
         let row = |row| Run::concat(&(0..span.pixels).map(|column| pixel(row, column)).collect::<Vec<_>>());
         (0..rows).map(row).collect()

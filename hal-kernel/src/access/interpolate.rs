@@ -1,7 +1,13 @@
 //! Reading between pixels, with the arithmetic of OpenCV's warps.
 
-use super::{Accessor, Bordered, Extent, Format, MAX_SIDE, sizes_of};
-use crate::{Argument, F32, I32, Pixel};
+use umat_hal_api::DType;
+
+use super::{Accessor, Bordered, Extent, Format, MAX_SIDE, Run, Span, sizes_of};
+use crate::{Argument, Bool, F32, Float, I32, Pixel, U32, kernel};
+
+/// From here to its double, floats are whole numbers that count up in their lowest bits. Converting through it takes
+/// only instructions that GPUs run several times as fast as their conversions.
+const WHOLE_FLOAT: f32 = (1 << 23) as f32;
 
 /// How the pixels around a point are combined.
 #[derive(Argument, Clone, Copy, Debug)]
@@ -29,26 +35,84 @@ impl<A: Accessor> Interpolated<A> {
 
     /// The value at a point of image `n`. A NaN counts as far before the first row or column.
     pub fn sample(&self, n: I32, y: F32, x: F32) -> Pixel<f32> {
-        let at = |y: I32, x: I32| self.inner.at::<f32>(n, y, x);
-        let [y, x] = [y, x].map(|coordinate| coordinate.clamp(-(MAX_SIDE as f32), MAX_SIDE as f32));
-        match self.interpolation {
-            Interpolation::Nearest => at(y.round_ties_even().cast(), x.round_ties_even().cast()),
-            Interpolation::Linear => {
-                let ((top, down), (left, across)) = (split(y), split(x));
-                let [upper, lower] = [top, top + 1].map(|y| mix(at(y, left), at(y, left + 1), across));
-                mix(upper, lower, down)
+        let footprint = self.footprint(n, [y, x]);
+        self.blend(&footprint, &self.inner.read_rows(footprint.top, footprint.top.pixels))
+    }
+
+    fn footprint(&self, n: I32, point: [F32; 2]) -> Footprint {
+        let sides = [self.height(n), self.width(n)];
+        let [(y, down), (x, across)] = [0, 1].map(|axis| {
+            let (far, side) = (MAX_SIDE as f32, sides[axis].max(16).cast::<f32>());
+            match self.interpolation {
+                Interpolation::Nearest => (point[axis].clamp(-far, far).round_ties_even().cast(), F32::default()),
+                Interpolation::Linear => split(point[axis].clamp(-far, far)),
+                Interpolation::Cubic(_) => split(point[axis].clamp(-side, 2.0 * side)),
             }
+        });
+        let top = match self.interpolation {
+            Interpolation::Nearest => Span::new(n, y, x, 1),
+            Interpolation::Linear => Span::new(n, y, x, 2),
+            Interpolation::Cubic(_) => Span::new(n, y - 1, x - 1, 4),
+        };
+        Footprint { top, down, across }
+    }
+
+    fn blend<T: Float>(&self, &Footprint { down, across, .. }: &Footprint, rows: &[Run]) -> Pixel<T> {
+        let at = |row: usize, column: usize| floats::<T>(&rows[row], column);
+        match self.interpolation {
+            Interpolation::Nearest => at(0, 0),
+            Interpolation::Linear => mix(mix(at(0, 0), at(0, 1), across), mix(at(1, 0), at(1, 1), across), down),
             Interpolation::Cubic(coefficient) => {
-                let [(top, down), (left, across)] =
-                    [(y, self.height(n)), (x, self.width(n))].map(|(coordinate, size)| {
-                        let side = size.max(16).cast::<f32>();
-                        let (whole, fraction) = split(coordinate.clamp(-side, 2.0 * side));
-                        (whole - 1, keys_weights(fraction, coefficient))
-                    });
-                weigh(down, |row| weigh(across, |column| at(top + row, left + column)))
+                let [down, across] = [down, across].map(|fraction| keys_weights(fraction, coefficient));
+                weigh(down, |row| weigh(across, |column| at(row, column)))
             }
         }
     }
+
+    /// The pixels that the taps of some footprints give.
+    fn pixels(&self, footprints: &[Footprint], taps: impl Fn(usize, Span) -> Vec<Run>) -> Run {
+        let blocks: Vec<_> =
+            footprints.iter().enumerate().map(|(index, footprint)| taps(index, footprint.top)).collect();
+        let (format, pairs) = (self.format(), footprints.iter().zip(&blocks));
+        match (self.interpolation, format.dtype) {
+            (Interpolation::Nearest, _) => Run::concat(&blocks.concat()),
+            (Interpolation::Linear, DType::U8) => {
+                // A mix of bytes stays in their range, so it needs only rounding.
+                let round = |value: F32| (value + WHOLE_FLOAT).to_bits() & 0xff;
+                let bytes = pairs.flat_map(|(footprint, rows)| self.blend(footprint, rows).map(round).to_vec());
+                Run::from_exact_values(format, &bytes.collect::<Vec<_>>())
+            }
+            (_, DType::F64) => {
+                Run::from_pixels(DType::F64, &Vec::from_iter(pairs.map(|(at, rows)| self.blend::<f64>(at, rows))))
+            }
+            (_, dtype) => Run::from_pixels(dtype, &Vec::from_iter(pairs.map(|(at, rows)| self.blend::<f32>(at, rows)))),
+        }
+    }
+}
+
+#[kernel]
+impl<A: Accessor> Interpolated<A> {
+    /// The pixels at some rows and columns of image `n`, rounded and saturated. Edges are tested once for all of them.
+    ///
+    /// A `background` has a pixel for each point, which takes the place of a constant border.
+    pub fn read(&self, n: I32, points: &[[F32; 2]], background: Option<&Run>) -> Run {
+        let footprints: Vec<_> = points.iter().map(|&point| self.footprint(n, point)).collect();
+        let is_inside = |all: Bool, at: &Footprint| all & self.inner.has_block(at.top, at.top.pixels);
+        if footprints.iter().fold(Bool::new(true), is_inside) {
+            self.pixels(&footprints, |_, top| self.inner.inner().read_rows(top, top.pixels))
+        } else {
+            self.pixels(&footprints, |index, top| {
+                self.inner.gather_on(top, top.pixels, background.map(|run| run.slice(index..index + 1)).as_ref())
+            })
+        }
+    }
+}
+
+/// The square of pixels that one sample takes, and the sample's fractions.
+struct Footprint {
+    top: Span,
+    down: F32,
+    across: F32,
 }
 
 impl<A: Accessor> Extent for Interpolated<A> {
@@ -65,8 +129,13 @@ fn split(coordinate: F32) -> (I32, F32) {
     (whole.cast(), coordinate - whole)
 }
 
-fn mix(from: Pixel<f32>, to: Pixel<f32>, fraction: F32) -> Pixel<f32> {
-    from.zip(to, |from, to| fraction.mul_add(to - from, from))
+fn floats<T: Float>(run: &Run, index: usize) -> Pixel<T> {
+    let from_byte = |byte: U32| F32::from_bits(byte.permute(WHOLE_FLOAT.to_bits(), 0x7650)) - WHOLE_FLOAT;
+    if run.format().dtype == DType::U8 { run.pixel(index).map(from_byte).cast() } else { run.pixel(index) }
+}
+
+fn mix<T: Float>(from: Pixel<T>, to: Pixel<T>, fraction: F32) -> Pixel<T> {
+    from.zip(to, |from, to| fraction.cast::<T>().mul_add(to - from, from))
 }
 
 fn keys_weights(t: F32, a: F32) -> [F32; 4] {
@@ -76,8 +145,7 @@ fn keys_weights(t: F32, a: F32) -> [F32; 4] {
     [first, second, 1.0 - first - second - last, last]
 }
 
-fn weigh(weights: [F32; 4], tap: impl Fn(i32) -> Pixel<f32>) -> Pixel<f32> {
-    (1..4).fold(tap(0) * weights[0], |sum, index| {
-        tap(index).zip(sum, |tap, sum| tap.mul_add(weights[index as usize], sum))
-    })
+fn weigh<T: Float>(weights: [F32; 4], tap: impl Fn(usize) -> Pixel<T>) -> Pixel<T> {
+    let weights = weights.map(F32::cast::<T>);
+    (1..4).fold(tap(0) * weights[0], |sum, index| tap(index).zip(sum, |tap, sum| tap.mul_add(weights[index], sum)))
 }

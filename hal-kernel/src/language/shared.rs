@@ -38,6 +38,32 @@ impl<T: Number> Shared<T> {
         }
     }
 
+    /// Reads `count` elements at once. They lie inside the array, and `index` is a multiple of `count`.
+    pub fn read_aligned(&self, index: U32, count: usize) -> Vec<Val<T>> {
+        if Self::CELL.bytes() == 4 {
+            let words = self.pointer(index).load_words(count, crate::access::alignment_of(4 * count as u64));
+            words.iter().map(|word| Val::compute(Op::Bitcast(T::TYPE), &[word.handle])).collect()
+        } else {
+            (0..count).map(|at| Val::of(self.pointer(index).plus(8 * at).load(Self::CELL)[0])).collect()
+        }
+    }
+
+    /// Writes elements at once, with the promises of [`read_aligned`](Self::read_aligned).
+    pub fn write_aligned(&self, index: U32, values: &[Val<T>]) {
+        if Self::CELL.bytes() == 4 {
+            let words: Vec<U32> = values
+                .iter()
+                .map(|value| Val::compute(Op::Bitcast(<u32 as super::value::Scalar>::TYPE), &[value.handle]))
+                .collect();
+            self.pointer(index).store_words(&words, crate::access::alignment_of(4 * words.len() as u64));
+        } else {
+            values
+                .iter()
+                .enumerate()
+                .for_each(|(at, value)| self.pointer(index).plus(8 * at).store(Self::CELL, &[value.handle]));
+        }
+    }
+
     fn pointer(&self, index: U32) -> Pointer {
         Pointer { memory: self.memory, offset: (index * Self::CELL.bytes()).handle, displacement: 0 }
     }

@@ -19,7 +19,9 @@ from ._devices import *
 from ._error import error as error
 from ._filters import *
 from ._geometry import *
+from ._matrices import *
 from ._runtime import *
+from ._transforms import *
 from ._type_codes import *
 from ._umat import UMat as UMat
 from ._umat import from_dlpack as from_dlpack

@@ -68,6 +68,20 @@ def note_forwarded(function: str, name: str | None) -> None: ...
 # Per pixel, moving data and colour.
 
 # Geometry and matrices.
+_Rows = list[list[float]]
+
+def rotation_matrix(center: Sequence[float], angle: float, scale: float) -> _Rows: ...
+def invert_affine(matrix: _Rows) -> _Rows: ...
+def affine_transform(src: _Rows, dst: _Rows) -> _Rows: ...
+def perspective_transform(src: _Rows, dst: _Rows) -> _Rows: ...
+def undistort_maps(
+    cameras: tuple[_Rows, _Rows | None],
+    coefficients: Sequence[float],
+    rotation: _Rows | None,
+    size: Sequence[int],
+    is_paired: bool,
+    is_fixed: bool,
+) -> tuple[HostArray, HostArray | None]: ...
 
 # Filters.
 

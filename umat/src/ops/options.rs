@@ -5,7 +5,7 @@
 macro_rules! options {
     (
         $(#[$doc:meta])*
-        $name:ident for $module:ident {
+        $name:ident for $module:ident $(:: $spec:ident)? {
             $($given:ident: $given_type:ty),*;
             $($(#[$field_doc:meta])* $field:ident: $type:ty,)*
         }
@@ -30,7 +30,7 @@ macro_rules! options {
             )*
 
             fn attributes(self) -> $crate::Result<$crate::Attributes> {
-                let mut attributes = $crate::Attributes::new(&umat_hal_api::ops::$module::SPEC);
+                let mut attributes = $crate::Attributes::new($crate::ops::options::spec!($module $(:: $spec)?));
                 $(if let Some(value) = self.$given {
                     attributes.set(stringify!($given), value)?;
                 })*
@@ -43,6 +43,17 @@ macro_rules! options {
     };
 }
 pub(super) use options;
+
+/// A module's `SPEC`, or the one that is named.
+macro_rules! spec {
+    ($module:ident) => {
+        &umat_hal_api::ops::$module::SPEC
+    };
+    ($module:ident :: $spec:ident) => {
+        &umat_hal_api::ops::$module::$spec
+    };
+}
+pub(super) use spec;
 
 /// Declares the two functions of an operator with one input and one output.
 macro_rules! functions {

@@ -2,7 +2,7 @@ use super::Interpolation;
 use super::options::{functions, options, size};
 
 functions! {
-    /// Resizes images, as OpenCV's `resize` does: u8, u16 and f32 linearly, and any type by nearest neighbour.
+    /// Resizes images, as OpenCV's `resize` does: any type by nearest neighbour, and else u8, u16, i16, f32 and f64.
     ///
     /// A width and a height alone serve as the options.
     ///
@@ -25,6 +25,8 @@ options! {
         size: (i64, i64), fx: f64, fy: f64;
         /// How pixels are sampled: [`Interpolation::Linear`] by default.
         interpolation: Interpolation,
+        /// Makes linear and cubic interpolation weigh every pixel that they shrink, as Pillow does.
+        antialias: bool,
     }
 }
 

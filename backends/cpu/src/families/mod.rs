@@ -3,11 +3,13 @@
 
 pub(crate) mod elementwise;
 pub(crate) mod per_pixel;
+pub(crate) mod resampling;
 pub(crate) mod rows;
 pub(crate) mod sampling;
 pub(crate) mod separable;
 pub(crate) mod sheets;
 pub(crate) mod transposed;
+pub(crate) mod warping;
 
 /// The most inputs that any operator has.
 pub(crate) const MAX_INPUTS: usize = 4;
@@ -17,8 +19,8 @@ pub(crate) const MAX_INPUTS: usize = 4;
 /// Holding one is the proof that the operands lie as the prepared request described them, that the inputs do not
 /// change, and that nothing else uses the outputs.
 pub(crate) struct Origins {
-    inputs: [*mut u8; MAX_INPUTS],
-    output: *mut u8,
+    pub inputs: [*mut u8; MAX_INPUTS],
+    pub output: *mut u8,
     second_output: *mut u8,
 }
 

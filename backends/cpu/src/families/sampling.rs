@@ -9,13 +9,8 @@ use crate::scratch::Scratch;
 use crate::shuffle::Gather;
 use crate::simd::{Level, MAX_VECTOR_BYTES};
 
-/// Copies to each output pixel the input pixel in one of `columns`, in the row that `source_row` gives.
-pub(crate) fn pick(
-    level: Level,
-    sheets: Sheets,
-    columns: impl Iterator<Item = u32>,
-    source_row: impl Fn(u32) -> u32 + Send + Sync + 'static,
-) -> Kernel {
+/// Copies to each output pixel the input pixel in one of `columns` and one of `rows`.
+pub(crate) fn pick(level: Level, sheets: Sheets, columns: impl Iterator<Item = u32>, rows: Vec<u32>) -> Kernel {
     let pixel = sheets.pixel_bytes();
     let gather = Gather::new(level, pixel, columns.map(|x| x as usize * pixel));
     Box::new(move |origins| {
@@ -23,7 +18,7 @@ pub(crate) fn pick(
             let mut reader = Reader::default();
             band.for_each(|row, target| {
                 // SAFETY: the reader is the task's own.
-                unsafe { row.read(source_row(row.y as u32) as usize, &mut reader) };
+                unsafe { row.read(rows[row.y] as usize, &mut reader) };
                 gather.apply(reader.bytes(), target);
             });
         });

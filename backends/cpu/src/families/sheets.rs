@@ -108,6 +108,16 @@ pub(super) struct Row<'a> {
 }
 
 impl Row<'_> {
+    /// The sheet's image in the batch, and its first channel.
+    pub(super) fn place(&self) -> [usize; 2] {
+        [self.sheet / self.sheets.sheets_per_image, self.sheet % self.sheets.sheets_per_image]
+    }
+
+    /// The address of an input's element 0.
+    pub(super) fn origin(&self, input: usize) -> *mut u8 {
+        self.origins.inputs[input]
+    }
+
     /// Moves `reader` to an input row of the same sheet.
     ///
     /// # Safety

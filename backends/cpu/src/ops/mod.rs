@@ -11,14 +11,17 @@ mod copy_make_border;
 mod copy_to;
 mod cvt_color;
 mod gaussian_blur;
+mod gemm;
 mod in_range;
 mod lut;
 mod math;
+mod pyramid;
 mod reorient;
 mod resize;
 #[cfg(test)]
 mod tests;
 mod threshold;
+mod warp;
 
 use umat_hal_api::spec::{OperatorSpec, Request};
 use umat_hal_api::{Result, ops};
@@ -66,4 +69,10 @@ pub(crate) static ALL: &[(&OperatorSpec, Prepare)] = &[
     (&ops::cvt_color::SPEC, cvt_color::prepare),
     (&ops::gaussian_blur::SPEC, gaussian_blur::prepare),
     (&ops::resize::SPEC, resize::prepare),
+    (&ops::warp::AFFINE, warp::prepare),
+    (&ops::warp::PERSPECTIVE, warp::prepare),
+    (&ops::warp::REMAP, warp::prepare),
+    (&ops::pyramid::DOWN, pyramid::prepare),
+    (&ops::pyramid::UP, pyramid::prepare),
+    (&ops::gemm::SPEC, gemm::prepare),
 ];

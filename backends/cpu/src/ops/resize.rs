@@ -9,16 +9,17 @@ use umat_hal_api::spec::Request;
 use umat_hal_api::{DType, Error, Result};
 
 use crate::cast::Saturate;
-use crate::families::Kernel;
 use crate::families::sampling::{self, Blend, TapGather};
 use crate::families::sheets::Sheets;
+use crate::families::{Kernel, resampling};
 use crate::scratch::Scratch;
 use crate::simd::{Level, block_starts, load, store, vectorised};
 
 pub(super) fn prepare(level: Level, request: &Request<'_>) -> Result<Kernel> {
     let (Params { method, x, y, .. }, sheets) = (Params::new(request)?, Sheets::new(request)?);
     Ok(match (method, request.input(0)?.dtype()) {
-        (Method::Nearest, _) => sampling::pick(level, sheets, x.nearest(), move |row| y.nearest_at(row)),
+        (Method::Nearest, _) => sampling::pick(level, sheets, x.nearest(), y.nearest().collect()),
+        (Method::Filtered(filter), dtype) => resampling::kernel(level, sheets, dtype, filter.resampling(&x, &y, dtype)),
         (Method::Linear, DType::U8) => {
             let weights = element_taps(&sheets, x).flat_map(|taps| taps.fixed_weights()).collect();
             sampling::blend(sheets, FixedLinear { level, gather: gather(level, &sheets, x), weights, y })

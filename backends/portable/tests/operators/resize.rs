@@ -11,7 +11,7 @@ fn formula(operands: &Operands, index: &[u64]) -> f64 {
     let (down, across) = (params.y.linear_at(y as u32), params.x.linear_at(x as u32));
     let rows = down.indices.map(|y| across.indices.map(|x| at(y, x)));
     match params.method {
-        Method::Nearest => at(params.y.nearest_at(y as u32), params.x.nearest_at(x as u32)),
+        Method::Nearest => at(params.y.nearest().nth(y as usize).unwrap(), params.x.nearest().nth(x as usize).unwrap()),
         Method::Halve { always_to_even } => {
             let mean = rows.as_flattened().iter().sum::<f64>() / 4.0;
             let at_edge = [down, across].iter().any(|taps| taps.indices[0] == taps.indices[1]);

@@ -3,6 +3,8 @@
 //! Each takes and gives [`PyMat`](crate::mat::PyMat)s, does its work in [`compute`](crate::error::compute), and is
 //! declared in `umat/_native.pyi`. The Python function around it has cv2's signature, and uses a `Call` for its arrays.
 
+mod geometry;
+
 use pyo3::prelude::*;
 use umat::spec::Value;
 
@@ -13,7 +15,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         // Per pixel, moving data and colour.
 
         // Geometry and matrices.
-
+        geometry::register,
         // Filters.
 
         // Statistics and analysis.
