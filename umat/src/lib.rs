@@ -42,7 +42,7 @@ pub use element::Element;
 pub use interop::image::ChannelOrder;
 pub use mapped::{Mat, MatMut};
 pub use mat::UMat;
-pub use operator::{last_route, operator, operators, run, run_into};
+pub use operator::{last_route, operator, operators, register_operator, run, run_into};
 pub use ops::*;
 #[doc(hidden)]
 pub use runtime::use_linked_backends;

@@ -12,10 +12,51 @@ pub fn operator(name: &str) -> Result<&'static OperatorSpec> {
     core::operator(name)
 }
 
-/// The standard operators, then those of every plugin. It starts no driver.
+/// The standard operators, then the program's, then those of every plugin. It starts no driver.
 pub fn operators() -> Vec<&'static OperatorSpec> {
     runtime::start();
     core::operators()
+}
+
+/// Adds an operator of the program's own, which [`operator`] then finds by name and [`run`] runs.
+///
+/// `function` gets the validated call, with its inputs on the CPU, and fills outputs that start as dense zeros. It must
+/// not write to the inputs. A call on another device goes to that backend's operator of the same name if it has one, and
+/// otherwise falls back to `function`.
+///
+/// ```
+/// use umat::spec::{OperatorSpec, Outputs, TensorDesc, required};
+/// use umat::{Attributes, DType, Layout, Result, UMat};
+///
+/// static DISTINCT: OperatorSpec = OperatorSpec::new("com.example.distinct", "Counts the values in use.", &infer);
+///
+/// fn infer(_: &Attributes, inputs: &[Option<TensorDesc>]) -> Result<Outputs> {
+///     match required(inputs, 0)?.dtype() {
+///         DType::U8 => Ok(TensorDesc::dense(DType::I32, Layout::Plain, &[1])?.into()),
+///         other => Err(umat::Error::invalid(format!("src must be u8, got {other}"))),
+///     }
+/// }
+///
+/// umat::register_operator(&DISTINCT, |_, inputs, outputs| {
+///     let src = inputs[0].as_ref().expect("the spec requires it");
+///     outputs[0].fill(&[std::collections::BTreeSet::from_iter(src.to_vec::<u8>()?).len() as i32])
+/// })?;
+///
+/// let image = UMat::from_slice(&[7u8, 9, 7, 7], [2, 2])?;
+/// let outputs = umat::run(&Attributes::new(umat::operator("distinct")?), &[Some(&image)])?;
+/// assert_eq!(outputs[0].to_vec::<i32>()?, [2]);
+/// # Ok::<(), umat::Error>(())
+/// ```
+pub fn register_operator(
+    spec: &'static OperatorSpec,
+    function: impl Fn(&Attributes, &[Option<UMat>], &[UMat]) -> Result<()> + Send + Sync + 'static,
+) -> Result<()> {
+    runtime::start();
+    let on_tensors = move |attributes: &Attributes, inputs: &[Option<Tensor>], outputs: &[Tensor]| {
+        let inputs: Vec<_> = inputs.iter().map(|input| input.clone().map(UMat)).collect();
+        function(attributes, &inputs, &Vec::from_iter(outputs.iter().cloned().map(UMat)))
+    };
+    core::register(spec, Box::new(on_tensors))
 }
 
 /// Queues the operator that `attributes` belong to, and gives its outputs on its inputs' device.

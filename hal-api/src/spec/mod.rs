@@ -16,7 +16,8 @@ pub(crate) use foreign::c_text;
 use smallvec::{SmallVec, smallvec};
 pub use value::Value;
 
-use crate::{DType, Error, Result, TensorDesc};
+pub use crate::TensorDesc;
+use crate::{DType, Error, Result};
 
 /// Validates a call and gives its outputs' types and shapes, as dense tensors.
 ///

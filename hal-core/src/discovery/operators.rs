@@ -5,9 +5,10 @@ use umat_hal_api::{Error, Result};
 
 use super::{backend, backend_names, parts};
 
-/// The standard operators, then those of every plugin. It loads the plugins, but starts no driver.
+/// The standard operators, then the program's, then those of every plugin. It loads the plugins, but starts no driver.
 pub fn operators() -> Vec<&'static OperatorSpec> {
     let mut all = parts().operators.to_vec();
+    all.extend(crate::registered());
     for plugin in backend_names().into_iter().filter_map(|name| backend(name)?.plugin().ok()) {
         for &spec in &plugin.operators {
             if all.iter().all(|known| known.name != spec.name) {
@@ -23,6 +24,9 @@ pub fn operator(name: &str) -> Result<&'static OperatorSpec> {
     let is_named = |spec: &&OperatorSpec| spec.name == name || spec.short_name() == name;
     if let Some(standard) = parts().operators.iter().copied().find(is_named) {
         return Ok(standard);
+    }
+    if let Some(own) = crate::registered().find(|spec| spec.name == name) {
+        return Ok(own);
     }
     let all = operators();
     match all.iter().copied().filter(is_named).collect::<Vec<_>>()[..] {

@@ -3,6 +3,7 @@
 mod fallback;
 mod native;
 mod plans;
+mod registered;
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ pub use fallback::{is_strict, set_strict, set_thread_strict};
 use native::Native;
 use plans::Way;
 pub(crate) use plans::{Key, Plans};
+pub use registered::{CpuFunction, register, registered};
 use smallvec::SmallVec;
 use umat_hal_api::spec::{Attributes, Outputs, Request};
 use umat_hal_api::{Access, Error, ErrorKind, Result, TensorDesc};
@@ -50,14 +52,14 @@ pub fn last_route() -> Option<Route> {
 /// Queues an operator, with new outputs on its inputs' device. Optional inputs at the end may be left off.
 pub fn run(attributes: &Attributes, inputs: &[Option<&Tensor>]) -> Result<Tensors> {
     let mut outputs = Tensors::new();
-    validated(attributes, inputs, |device, inputs, inferred| {
+    let queued = validated(attributes, inputs, |device, inputs, inferred| {
         for desc in inferred {
             outputs.push(Tensor::allocate(device, desc)?);
         }
         let outputs: SmallVec<[&Tensor; 4]> = outputs.iter().collect();
         Call { device, attributes, inputs, outputs: &outputs }.run_to_new()
-    })?;
-    Ok(outputs)
+    });
+    queued.map(|()| outputs).or_else(|refusal| registered::rescue(refusal, attributes, inputs, &[]))
 }
 
 /// Queues an operator that writes to existing tensors, which may overlap its inputs.
@@ -86,6 +88,7 @@ pub fn run_into(attributes: &Attributes, inputs: &[Option<&Tensor>], outputs: &[
         let outputs: SmallVec<[&Tensor; 4]> = tagged.iter().collect();
         Call { device, attributes, inputs, outputs: &outputs }.run_to_existing()
     })
+    .or_else(|refusal| registered::rescue(refusal, attributes, inputs, outputs).map(drop))
 }
 
 /// The device on which a call would run, and its outputs' types and shapes.

@@ -84,7 +84,9 @@ impl Session {
             Target::Executor(Box::new(model(KernelFormat::Ptx)))
         } else {
             let device = open_device(subject)?;
-            specs.extend(device.own_operators());
+            specs.extend(umat_hal_core::registered());
+            let is_new = |own: &&&OperatorSpec| umat_hal_core::registered().all(|spec| spec.name != own.name);
+            specs.extend(device.own_operators().iter().filter(is_new));
             Target::Device(device)
         };
         let mut operators: Vec<(&str, &OperatorSpec)> = Vec::new();

@@ -20,7 +20,7 @@ pub(super) fn verify(trial: &Trial, target: &Target, seed: u64) -> Verdict {
     }
     // A plugin's own operator has no version for the CPU, so it is held to its own results on plain tensors.
     let is_own =
-        target.device().filter(|device| device.own_operators().iter().any(|own| own.name == trial.spec().name));
+        target.device().filter(|device| device.own_operators().iter().any(|own| std::ptr::eq(*own, trial.spec())));
     let device = is_own.unwrap_or_else(Device::cpu);
     let reference = Target::Device(device);
     let mut expected = restage(trial, trial.plain(reference.info()), &actual, &mut rng);

@@ -1,0 +1,82 @@
+//! Operators that a program adds, each with a function for the CPU.
+
+use std::ptr;
+
+use umat_hal_api::spec::{Attributes, OperatorSpec};
+use umat_hal_api::{Error, ErrorKind, Result};
+
+use super::{Call, LAST_ROUTE, Route, Tensors, infer, is_strict};
+use crate::discovery::parts;
+use crate::sync::AppendOnly;
+use crate::{Device, Tensor};
+
+/// Reads inputs and writes outputs, all on the CPU.
+pub type CpuFunction = Box<dyn Fn(&Attributes, &[Option<Tensor>], &[Tensor]) -> Result<()> + Send + Sync>;
+
+/// Where two threads raced for a name, the first entry has it.
+static REGISTERED: AppendOnly<(&'static OperatorSpec, CpuFunction)> = AppendOnly::new();
+
+fn named(name: &str) -> Option<&'static (&'static OperatorSpec, CpuFunction)> {
+    REGISTERED.iter().find(|(spec, _)| spec.name == name)
+}
+
+/// Adds an operator for the rest of the process.
+pub fn register(spec: &'static OperatorSpec, function: CpuFunction) -> Result<()> {
+    let refuse = |why: &str| Err(Error::invalid(format!("{:?} cannot be registered: {why}", spec.name)));
+    let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    let domain = |name: &'static str| name.rsplit_once('.').map(|(domain, _)| domain);
+    if !spec.name.contains('.') || !spec.name.split('.').all(is_word) {
+        return refuse("it needs a reverse-domain name, such as com.example.sharpen");
+    }
+    if spec.id != 0 || parts().operators.iter().any(|standard| domain(standard.name) == domain(spec.name)) {
+        return refuse("ids and the standard operators' domains are umat's own");
+    }
+    if spec.inputs.is_empty() || spec.outputs.is_empty() {
+        return refuse("it needs an input and an output");
+    }
+    let entry = named(spec.name).is_none().then(|| REGISTERED.push((spec, function)));
+    match entry.zip(named(spec.name)) {
+        Some((ours, first)) if ptr::eq(ours, first) => Ok(()),
+        _ => refuse("an operator of that name is registered already"),
+    }
+}
+
+/// The operators that this program has added.
+pub fn registered() -> impl Iterator<Item = &'static OperatorSpec> {
+    REGISTERED.iter().filter(|entry| named(entry.0.name).is_some_and(|first| ptr::eq(first, *entry))).map(|entry| entry.0)
+}
+
+/// Gives a call that no backend took to its registered function, if it has one. Nothing may be claimed meanwhile.
+pub(super) fn rescue(
+    refusal: Error,
+    attributes: &Attributes,
+    inputs: &[Option<&Tensor>],
+    destinations: &[&Tensor],
+) -> Result<Tensors> {
+    let spec = attributes.spec();
+    let entry = named(spec.name).filter(|(known, _)| ptr::eq(*known, spec) && refusal.kind() == ErrorKind::Unsupported);
+    let Some((_, function)) = entry else { return Err(refusal) };
+    let ((device, inferred), cpu) = (infer(attributes, inputs)?, Device::cpu());
+    if device != cpu && is_strict() {
+        return Err(refusal);
+    }
+    let on = |device, tensor: &Tensor| if tensor.device() == device { Ok(tensor.clone()) } else { tensor.copied_to(device) };
+    let run = || {
+        let read = inputs.iter().map(|input| input.map(|input| on(cpu, input)).transpose());
+        let mut read = read.collect::<Result<Vec<_>>>()?;
+        read.resize(spec.inputs.len(), None);
+        let written = inferred.iter().map(|desc| Tensor::zeros(cpu, desc)).collect::<Result<Vec<_>>>()?;
+        if (Call { device, attributes, inputs, outputs: destinations }).is_masked() {
+            destinations.iter().zip(&written).try_for_each(|(kept, output)| kept.copy_to(output))?;
+        }
+        function(attributes, &read, &written)?;
+        written.iter().zip(destinations).try_for_each(|(output, destination)| output.copy_to(destination))?;
+        written.iter().skip(destinations.len()).map(|output| on(device, output)).collect::<Result<Tensors>>()
+    };
+    let outputs = run().map_err(|error| error.context(spec.short_name()));
+    LAST_ROUTE.set(outputs.is_ok().then_some(if device == cpu { Route::Backend } else { Route::Fallback }));
+    if device != cpu && outputs.is_ok() {
+        device.note_fallback(spec.short_name(), &"the device's backend did not accept the call");
+    }
+    outputs
+}
