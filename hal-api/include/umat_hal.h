@@ -129,6 +129,102 @@
 // `org.opencv.resize`.
 #define UMAT_HAL_OP_RESIZE 5
 
+// `org.opencv.subtract`.
+#define UMAT_HAL_OP_SUBTRACT 100
+
+// `org.opencv.absdiff`.
+#define UMAT_HAL_OP_ABSDIFF 101
+
+// `org.opencv.min`.
+#define UMAT_HAL_OP_MIN 102
+
+// `org.opencv.max`.
+#define UMAT_HAL_OP_MAX 103
+
+// `org.opencv.multiply`.
+#define UMAT_HAL_OP_MULTIPLY 104
+
+// `org.opencv.divide`.
+#define UMAT_HAL_OP_DIVIDE 105
+
+// `org.opencv.add_weighted`.
+#define UMAT_HAL_OP_ADD_WEIGHTED 106
+
+// `org.opencv.bitwise_and`.
+#define UMAT_HAL_OP_BITWISE_AND 107
+
+// `org.opencv.bitwise_or`.
+#define UMAT_HAL_OP_BITWISE_OR 108
+
+// `org.opencv.bitwise_xor`.
+#define UMAT_HAL_OP_BITWISE_XOR 109
+
+// `org.opencv.bitwise_not`.
+#define UMAT_HAL_OP_BITWISE_NOT 110
+
+// `org.opencv.compare`.
+#define UMAT_HAL_OP_COMPARE 111
+
+// `org.opencv.in_range`.
+#define UMAT_HAL_OP_IN_RANGE 112
+
+// `org.opencv.sqrt`.
+#define UMAT_HAL_OP_SQRT 113
+
+// `org.opencv.exp`.
+#define UMAT_HAL_OP_EXP 114
+
+// `org.opencv.log`.
+#define UMAT_HAL_OP_LOG 115
+
+// `org.opencv.pow`.
+#define UMAT_HAL_OP_POW 116
+
+// `org.opencv.magnitude`.
+#define UMAT_HAL_OP_MAGNITUDE 117
+
+// `org.opencv.convert_scale_abs`.
+#define UMAT_HAL_OP_CONVERT_SCALE_ABS 118
+
+// `org.opencv.accumulate_weighted`.
+#define UMAT_HAL_OP_ACCUMULATE_WEIGHTED 119
+
+// `org.opencv.lut`.
+#define UMAT_HAL_OP_LUT 120
+
+// `org.opencv.threshold`.
+#define UMAT_HAL_OP_THRESHOLD 121
+
+// `org.opencv.copy_to`.
+#define UMAT_HAL_OP_COPY_TO 200
+
+// `org.opencv.set_to`.
+#define UMAT_HAL_OP_SET_TO 201
+
+// `org.opencv.flip`.
+#define UMAT_HAL_OP_FLIP 202
+
+// `org.opencv.rotate`.
+#define UMAT_HAL_OP_ROTATE 203
+
+// `org.opencv.transpose`.
+#define UMAT_HAL_OP_TRANSPOSE 204
+
+// `org.opencv.to_layout`.
+#define UMAT_HAL_OP_TO_LAYOUT 205
+
+// `org.opencv.hconcat`.
+#define UMAT_HAL_OP_HCONCAT 206
+
+// `org.opencv.vconcat`.
+#define UMAT_HAL_OP_VCONCAT 207
+
+// `org.opencv.merge`.
+#define UMAT_HAL_OP_MERGE 208
+
+// `org.opencv.copy_make_border`.
+#define UMAT_HAL_OP_COPY_MAKE_BORDER 209
+
 // The version of this ABI. Growing a struct at its end does not change it.
 #define UMAT_HAL_ABI_VERSION 1
 
@@ -504,7 +600,7 @@ typedef struct umat_hal_plugin {
     // Destroys a stream that was imported, or that has no pending work.
     void (*stream_destroy)(struct umat_hal_device *device, struct umat_hal_stream *stream);
     // Starts the stream's queued commands, without waiting for them. The host calls it after each batch of commands,
-    // and before it uses an event. Null if commands start by themselves.
+    // and before it uses an event. If it fails, the device is lost. Null if commands start by themselves.
     umat_hal_status (*stream_flush)(struct umat_hal_device *device, struct umat_hal_stream *stream);
     // Queues a copy.
     umat_hal_status (*stream_copy)(struct umat_hal_device *device,
@@ -571,8 +667,8 @@ typedef struct umat_hal_foreign_memory {
     uint32_t size;
     // What `handle` is: `host.pointer`, `cuda.pointer`, or a name of the vendor's.
     const char *kind;
-    // The address or handle. The host rounds an address down to the device's `binding_alignment`; the bytes that
-    // this adds are never touched.
+    // The address or handle. The host rounds an address down to the device's `base_alignment` and
+    // `binding_alignment`; the bytes that this adds are never touched.
     uint64_t handle;
     // Where the buffer starts, for kinds that are not addresses.
     uint64_t offset;

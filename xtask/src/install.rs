@@ -5,6 +5,8 @@ use crate::process::{Run, cargo, command};
 
 const PACKAGES: &[(&str, &str)] = &[
     ("ocl-icd-libopencl1", "the OpenCL loader"),
+    ("ocl-icd-opencl-dev", "OpenCL's headers, for the example that compiles kernels"),
+    ("make", "builds the example backends"),
     ("pocl-opencl-icd", "PoCL, an OpenCL driver for the CPU"),
     ("oclgrind", "an OpenCL simulator that finds bad accesses and races"),
     ("libvulkan1", "the Vulkan loader"),

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod conform;
 mod demo;
 mod install;
 mod process;
@@ -39,17 +40,19 @@ fn dispatch(arguments: &[OsString]) -> Result {
         }
         ["demo"] | ["demo", _] => demo::run(arguments.get(1).map(Path::new)),
         ["test", ref steps @ ..] => test::run(steps),
-        ["generate"] | ["generate", "--check"] => cargo("run --package xtask-header --").args(&arguments[1..]).run(),
+        ["oclgrind", ..] => conform::under_oclgrind(&arguments[1..]),
+        ["generate"] | ["generate", "--check"] => cargo("run --package xtask-generate --").args(&arguments[1..]).run(),
         _ => Err(format!("cannot make sense of `{}`\n\n{}", words.join(" "), usage()).into()),
     }
 }
 
 fn usage() -> String {
-    let steps: String = test::STEPS.iter().map(|step| format!("\n  {:9}{}", step.name, step.summary)).collect();
+    let steps: String = test::STEPS.iter().map(|step| format!("\n  {:10}{}", step.name, step.summary)).collect();
     format!(
         "cargo xtask demo [IMAGE]        Build everything and blur IMAGE, or a test picture, on the best device\n\
          cargo xtask test [STEP]...      Install what the tests need, then run these steps, or all of them\n\
-         cargo xtask generate [--check]  Write the C header, or check that it is current\n\n\
+         cargo xtask generate [--check]  Write the C header and the operator reference, or check that they are current\n\
+         cargo xtask oclgrind [OPTION]...  Run `umat conform` with these options on Oclgrind, which finds bad accesses and races\n\n\
          The steps of `test`:{steps}"
     )
 }

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use crate::process::{Run, cargo};
 use crate::validation::Validation;
-use crate::{Result, install, python, release};
+use crate::{Result, conform, install, python, release};
 
 /// A part of the run that can be asked for by name.
 pub struct Step {
@@ -23,8 +23,9 @@ pub const STEPS: &[Step] = &[
     Step { name: "python", summary: "ruff and mypy", run: python::lint },
     Step { name: "lint", summary: "clippy, with warnings denied", run: lint },
     Step { name: "doc", summary: "rustdoc, with warnings denied", run: doc },
-    Step { name: "header", summary: "the C header is current, and compiles as C99 and C++", run: header },
+    Step { name: "generated", summary: "the C header and the operator reference are current", run: generated },
     Step { name: "tests", summary: "all tests, under Vulkan's validation layer", run: tests },
+    Step { name: "conform", summary: "the conformance suite, on every device and example", run: conform::check },
     Step {
         name: "release",
         summary: "the release build's plugins are small, and nothing links to a driver",
@@ -69,9 +70,9 @@ fn doc() -> Result {
     cargo("doc --locked --workspace --all-features --no-deps").env("RUSTDOCFLAGS", "--deny warnings").run()
 }
 
-fn header() -> Result {
+fn generated() -> Result {
     install::system_packages()?;
-    cargo("test --locked --workspace --test header").run()
+    cargo("test --locked --workspace --test generated").run()
 }
 
 fn tests() -> Result {

@@ -43,7 +43,10 @@ pub fn register(spec: &'static OperatorSpec, function: CpuFunction) -> Result<()
 
 /// The operators that this program has added.
 pub fn registered() -> impl Iterator<Item = &'static OperatorSpec> {
-    REGISTERED.iter().filter(|entry| named(entry.0.name).is_some_and(|first| ptr::eq(first, *entry))).map(|entry| entry.0)
+    REGISTERED
+        .iter()
+        .filter(|entry| named(entry.0.name).is_some_and(|first| ptr::eq(first, *entry)))
+        .map(|entry| entry.0)
 }
 
 /// Gives a call that no backend took to its registered function, if it has one. Nothing may be claimed meanwhile.
@@ -60,7 +63,8 @@ pub(super) fn rescue(
     if device != cpu && is_strict() {
         return Err(refusal);
     }
-    let on = |device, tensor: &Tensor| if tensor.device() == device { Ok(tensor.clone()) } else { tensor.copied_to(device) };
+    let on =
+        |device, tensor: &Tensor| if tensor.device() == device { Ok(tensor.clone()) } else { tensor.copied_to(device) };
     let run = || {
         let read = inputs.iter().map(|input| input.map(|input| on(cpu, input)).transpose());
         let mut read = read.collect::<Result<Vec<_>>>()?;

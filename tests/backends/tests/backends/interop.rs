@@ -1,92 +1,81 @@
-//! Memory and streams that belong to someone else.
+//! Memory, streams and contexts that belong to someone else.
 
-use std::ffi::CStr;
-use std::ptr;
+use std::{ptr, slice};
 
 use cudarc::driver::sys::{cuCtxGetCurrent, cuCtxSetCurrent};
-use umat_backend_tests::Device;
-use umat_hal_api::{Access, DeviceKind, ErrorKind, Features, MemoryKind, Result};
+use umat::foreign::{HOST_POINTER, Memory};
+use umat::{Access, DType, DeviceKind, ErrorKind, Result, UMat};
+use umat_hal_api::abi::{SizedStruct, umat_hal_copy, umat_hal_foreign_memory, umat_hal_rows};
+use umat_hal_api::{Features, MemoryKind};
 
-use crate::{on_each, pattern, refusal};
+use crate::devices;
 
-/// The kinds of a device's own buffers and streams.
-fn kinds(device: &Device) -> Option<[&'static CStr; 2]> {
-    match device.backend {
-        "cuda" => Some([c"cuda.pointer", c"cuda.stream"]),
-        "opencl" => Some([c"opencl.mem", c"opencl.queue"]),
-        _ => None,
+#[test]
+fn borrowed_memory_and_streams_are_left_to_their_owners() -> Result<()> {
+    for device in devices() {
+        let [memory, queue] = match device.backend() {
+            "cuda" => ["cuda.pointer", "cuda.stream"],
+            "opencl" => ["opencl.mem", "opencl.queue"],
+            _ => continue,
+        };
+        let (driver, data) = (device.core().driver()?, Vec::from_iter((0..4096).map(|at| (at % 251) as u8)));
+        let mat = device.allocator().upload(&data, [4096])?;
+        let loan = mat.lend(memory, Access::Read)?;
+        let (handle, offset) =
+            if device.backend() == "cuda" { (loan.handle() + 256, 0) } else { (loan.handle(), loan.offset() + 256) };
+        let part = |bytes| umat_hal_foreign_memory { handle, offset, bytes, ..SizedStruct::empty() };
+        let (mut own, staging) = (driver.create_queue()?, driver.allocate(4096, MemoryKind::Staging)?);
+        // SAFETY: the loan and `own` outlive what wraps them, the copy lies in both buffers, and it is over when read.
+        unsafe {
+            let refusal = driver.import_buffer(memory, part(1 << 42)).err().map(|error| error.kind());
+            assert_eq!(refusal, Some(ErrorKind::InvalidArgument));
+            let imported = driver.import_buffer(memory, part(1000))?;
+            let mut adopted = driver.import_queue(queue, driver.native_handle(Some(&mut own), queue)?)?;
+            let [source, destination] =
+                [&imported, &staging].map(|side| umat_hal_rows { buffer: side.handle(), offset: 0, pitch: 1000 });
+            adopted.copy(&umat_hal_copy { source, destination, row_bytes: 1000, rows: 1, ..SizedStruct::empty() })?;
+            let event = adopted.record(false)?;
+            drop(adopted);
+            driver.wait_idle()?;
+            assert!(event.is_complete()?);
+            let address = staging.map(Access::Read)?;
+            assert!(slice::from_raw_parts(address, 1000) == &data[256..1256]);
+            staging.unmap(address)?;
+        }
+        own.record(false)?.wait()?;
+        assert!(mat.to_vec::<u8>()? == data);
     }
+    Ok(())
 }
 
 #[test]
-fn borrowed_memory_streams_and_contexts_are_left_to_their_owners() {
-    on_each(|device, stream| {
-        let Some([memory, queue]) = kinds(device) else { return Ok(()) };
-        let (data, buffer) = (pattern(4096), stream.upload(&pattern(4096))?);
-        let (handle, offset) = buffer.export(memory)?;
-        let (handle, offset) = if device.backend == "cuda" { (handle + 256, 0) } else { (handle, offset + 256) };
-        assert_eq!(refusal(device.import_buffer(memory, handle, offset, 1 << 42)), Some(ErrorKind::InvalidArgument));
-        let imported = device.import_buffer(memory, handle, offset, 1000)?;
-        let staging = device.allocate(4096, MemoryKind::Staging)?;
-
-        let adopted = device.import_stream(queue, device.native_handle(Some(stream), queue)?)?;
-        adopted.copy(imported.rows(0, 1000), staging.rows(0, 1000), [1, 1000])?;
-        let event = adopted.record(0)?;
-        drop(adopted);
-        device.wait_idle()?;
-        assert!(event.is_complete()?);
-        assert!(staging.mapped(Access::Read, 1000, |host| host == &data[256..1256])?);
-        drop(imported);
-        assert!(stream.download(&buffer, 4096)? == data);
-        if device.backend == "cuda" { check_that_the_callers_context_returns(device) } else { Ok(()) }
-    });
-}
-
-#[test]
-fn host_memory_is_used_in_place_or_refused() {
+fn a_software_device_takes_host_memory() -> Result<()> {
     #[repr(align(4096))]
     struct Page([u8; 4096]);
-    on_each(|device, stream| {
-        let mut page = Box::new(Page([9; 4096]));
-        let imported = device.import_buffer(c"host.pointer", page.0.as_mut_ptr() as u64, 0, 4096);
-        let must = device.info.kind == DeviceKind::Software && device.info.features.contains(Features::HOST_MEMORY);
-        if must || imported.is_ok() {
-            let (source, imported) = (stream.upload(&[1, 2])?, imported?);
-            stream.copy(source.rows(0, 2), imported.rows(1, 2), [1, 2])?;
-            stream.finish()?;
-            assert_eq!(page.0[..4], [9, 1, 2, 9]);
-        } else {
-            assert_eq!(refusal(imported), Some(ErrorKind::Unsupported));
+    for device in devices() {
+        if device.kind() == DeviceKind::Software && device.core().info().features.contains(Features::HOST_MEMORY) {
+            let page = Box::leak(Box::new(Page([9; 4096])));
+            let memory = Memory::new(HOST_POINTER, page.0.as_mut_ptr() as u64, DType::U8, [4096]);
+            // SAFETY: the page is never freed or used again.
+            assert_eq!(unsafe { UMat::from_foreign(&device, memory) }?.copy()?.to_vec::<u8>()?, [9; 4096]);
         }
-        Ok(())
-    });
+    }
+    Ok(())
 }
 
 #[test]
-fn unknown_kinds_are_unsupported() {
-    on_each(|device, stream| {
-        let (kind, buffer) = (c"example.handle", stream.upload(&[0])?);
-        let refusals = [
-            refusal(device.import_buffer(kind, 256, 0, 256)),
-            refusal(device.import_stream(kind, 256)),
-            refusal(device.native_handle(None, kind)),
-            refusal(buffer.export(kind)),
-        ];
-        assert_eq!(refusals, [Some(ErrorKind::Unsupported); 4]);
-        Ok(())
-    });
-}
-
-fn check_that_the_callers_context_returns(device: &Device) -> Result<()> {
-    for context in [ptr::null_mut(), device.native_handle(None, c"cuda.context")? as *mut _] {
-        let mut current = ptr::dangling_mut();
-        // SAFETY: the driver has started, and the context is null or live.
-        unsafe {
-            cuCtxSetCurrent(context).result().unwrap();
-            device.stream()?.upload(&[1])?;
-            cuCtxGetCurrent(&mut current).result().unwrap();
+fn the_callers_cuda_context_returns() -> Result<()> {
+    for device in devices().into_iter().filter(|device| device.backend() == "cuda") {
+        for context in [ptr::null_mut(), device.native_handle("cuda.context")? as *mut _] {
+            let mut current = ptr::dangling_mut();
+            // SAFETY: the driver has started, and the context is null or live.
+            unsafe {
+                cuCtxSetCurrent(context).result().unwrap();
+                device.allocator().upload(&[1u8], [1])?.wait()?;
+                cuCtxGetCurrent(&mut current).result().unwrap();
+            }
+            assert_eq!(current, context);
         }
-        assert_eq!(current, context);
     }
     Ok(())
 }

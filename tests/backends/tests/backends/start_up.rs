@@ -3,8 +3,10 @@
 use std::ffi::OsStr;
 use std::process::Command;
 
-use umat_backend_tests::{devices, start};
-use umat_hal_api::{DeviceKind, ErrorKind, Features};
+use umat::{Device, DeviceKind, ErrorKind};
+use umat_hal_api::Features;
+
+use crate::devices;
 
 /// Whether the variable is set. If not, the calling test runs again in a process where it is, as a driver starts once.
 fn with_variable(name: &str, value: impl AsRef<OsStr>) -> bool {
@@ -22,10 +24,10 @@ fn with_variable(name: &str, value: impl AsRef<OsStr>) -> bool {
 #[test]
 fn cuda_with_no_driver_or_no_device_says_so() {
     if with_variable("CUDA_VISIBLE_DEVICES", "") {
-        let error = start("cuda").err().unwrap();
+        let error = "cuda".parse::<Device>().unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Unavailable);
         let reasons = ["NVIDIA's driver (libcuda) is not installed", "NVIDIA's driver did not start: "];
-        assert!(reasons.iter().any(|reason| error.message().starts_with(reason)), "{error}");
+        assert!(reasons.iter().any(|reason| error.message().contains(reason)), "{error}");
     }
 }
 
@@ -33,8 +35,9 @@ fn cuda_with_no_driver_or_no_device_says_so() {
 fn opencl_with_no_driver_says_so() {
     let empty = tempfile::tempdir().unwrap();
     if with_variable("OCL_ICD_VENDORS", empty.path()) {
-        let error = start("opencl").err().unwrap();
-        assert_eq!((error.kind(), error.message()), (ErrorKind::Unavailable, "no OpenCL driver is installed"));
+        let error = "opencl".parse::<Device>().unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Unavailable);
+        assert!(error.message().ends_with(": no OpenCL driver is installed"), "{error}");
     }
 }
 
@@ -42,14 +45,13 @@ fn opencl_with_no_driver_says_so() {
 fn forced_staging_hides_host_memory() {
     if with_variable("UMAT_FORCE_STAGING", "1") {
         for device in devices() {
-            assert!(!device.info.features.contains(Features::HOST_MEMORY), "{:?}", device.info);
+            assert!(!device.core().info().features.contains(Features::HOST_MEMORY), "{device}");
         }
     }
 }
 
 #[test]
 fn pocl_is_software() {
-    let (_, infos) = start("opencl").unwrap();
-    let pocl = infos.iter().find(|info| info.driver.starts_with("Portable Computing Language")).expect("PoCL");
-    assert_eq!(pocl.kind, DeviceKind::Software);
+    let pocl = Device::all().into_iter().find(|device| device.driver().starts_with("Portable Computing Language"));
+    assert_eq!(pocl.expect("PoCL").kind(), DeviceKind::Software);
 }

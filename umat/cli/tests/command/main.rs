@@ -1,5 +1,6 @@
 //! The command, run as a user runs it.
 
+mod conform;
 mod files;
 mod folder;
 mod listing;

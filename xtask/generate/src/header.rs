@@ -1,41 +1,14 @@
-//! Writes `hal-api/include/umat_hal.h`, or with `--check` fails if it is out of date.
+//! The C header, from the ABI's Rust definition.
 
-#![forbid(unsafe_code)]
-
-use std::error::Error;
+use std::fs;
 use std::path::Path;
-use std::process::ExitCode;
-use std::{env, fs};
+
+use crate::Result;
 
 /// The files of `hal-api/src/abi` that hold Rust's side only.
 const RUST_ONLY: &[&str] = &["mod.rs", "growth.rs", "layout.rs"];
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
-
-fn main() -> ExitCode {
-    match update(env::args().any(|argument| argument == "--check")) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
-    }
-}
-
-fn update(check: bool) -> Result<()> {
-    let here = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let api = here.join("../../hal-api");
-    let path = api.join("include/umat_hal.h");
-    let header = generate(here, &api.join("src/abi"))?;
-    if !check {
-        fs::write(path, header)?;
-    } else if fs::read_to_string(path)? != header {
-        return Err("hal-api/include/umat_hal.h is out of date: run `cargo xtask generate`".into());
-    }
-    Ok(())
-}
-
-fn generate(here: &Path, abi: &Path) -> Result<String> {
+pub fn generate(here: &Path, abi: &Path) -> Result<String> {
     let mut sources = fs::read_dir(abi)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     sources.retain(|source| !RUST_ONLY.iter().any(|name| source.ends_with(name)));
     sources.sort();

@@ -1,4 +1,4 @@
-//! The committed header is current, and a plugin can be built from it.
+//! The committed header and operator reference are current, and a plugin can be built from the header.
 
 use std::path::Path;
 use std::process::Command;
@@ -23,7 +23,7 @@ fn builds_a_plugin(compiler: &str, language: &str, standard: &str) {
 
 #[test]
 fn is_current() {
-    stdout_of(Command::new(env!("CARGO_BIN_EXE_xtask-header")).arg("--check"));
+    stdout_of(Command::new(env!("CARGO_BIN_EXE_xtask-generate")).arg("--check"));
 }
 
 #[test]
