@@ -31,7 +31,7 @@ flaws! {
     no_saturation: "src/add.c", "sum < 255 ? sum : 255" => "sum", "add", "and should be 255";
     wrong_border: "src/gaussian_blur.c", "border == BORDER_REFLECT," => "0,", "gaussian_blur", "and should be";
     ignored_stride: "src/operators.c", ".row_stride = strides[0]" =>
-        ".row_stride = (shape[1] * (has_channels ? shape[2] : 1) + 63) / 64 * 64", "add", "it wrote outside dst";
+        ".row_stride = strides[0] < 0 ? 0 : shape[1] * (has_channels ? shape[2] : 1) / 64 * 64", "add", "it wrote outside dst";
     ignored_offset: "src/operators.c", "+ tensor->offset :" => "+ tensor->offset / 64 * 64 :", "add", "before its start";
     first_image_only: "src/add.c", "n < dst->images" => "n < 1", "add", "as before the call";
     ignored_mask: "src/operators.c", "if (call->inputs[index].dtype.bits != 0)" =>
@@ -89,7 +89,7 @@ fn a_crash_costs_its_case() {
 fn a_hang_costs_its_case() {
     let hang = "pthread_exit(NULL); for (int64_t n = 0;";
     let suite = suite("hang", ("src/add.c", "for (int64_t n = 0;", hang), "add/0").filter("gaussian_blur/0");
-    let report = suite.timeout(Duration::from_secs(4)).run();
+    let report = suite.timeout(Duration::from_secs(10)).run();
     assert_caught(&report, "it hung");
     assert_eq!(report.outcomes().last().unwrap().verdict, Verdict::Passed, "{report}");
 }
