@@ -1,5 +1,5 @@
 # make          builds the plugin, $(OUT)/libumat_backend_$(NAME).so
-# make check    runs the conformance suite on it
+# make check    runs the conformance suite on it, with any OPTIONS
 # make wheel    builds a Python package that holds it
 # make kernels  builds the second example, which needs OpenCL's headers and loader
 
@@ -10,19 +10,21 @@ INCLUDE ?= $(dir $(firstword $(wildcard umat_hal.h ../include/umat_hal.h ../../h
 UMAT ?= $(firstword $(wildcard ../bin/umat) umat)
 PYTHON ?= python3
 CFLAGS ?= -O2 -g -Wall -Wextra -pedantic
+LDLIBS =
 
 ifeq ($(wildcard $(INCLUDE)/umat_hal.h),)
 $(error umat_hal.h was not found: copy it here, or name its folder with INCLUDE=)
 endif
 
+# Name another file here to check or pack a plugin that was built some other way.
 PLUGIN = $(OUT)/libumat_backend_$(NAME).so
-LINK = $(CC) -std=c99 -shared -fPIC -fvisibility=hidden -I$(INCLUDE) $(CPPFLAGS) $(CFLAGS) $(filter %.c,$^) -o $@ $(LDFLAGS)
+FLAGS = -std=c99 -shared -fPIC -fvisibility=hidden -pthread -I$(INCLUDE) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
 
-$(PLUGIN): $(wildcard src/*) $(INCLUDE)/umat_hal.h | $(OUT)
-	$(LINK) -pthread -DBACKEND_NAME='"$(NAME)"'
+$(OUT)/libumat_backend_$(NAME).so: $(wildcard src/* Makefile) $(INCLUDE)/umat_hal.h | $(OUT)
+	$(CC) $(FLAGS) -DBACKEND_NAME='"$(NAME)"' $(filter %.c,$^) -o $@ $(LDLIBS)
 
 $(OUT)/libumat_backend_jit.so: kernels/jit.c $(INCLUDE)/umat_hal.h | $(OUT)
-	$(LINK) -pthread -lOpenCL
+	$(CC) $(FLAGS) -DBACKEND_NAME='"jit"' $< -o $@ -lOpenCL
 
 $(OUT):
 	mkdir -p $@
@@ -30,7 +32,7 @@ $(OUT):
 kernels: $(OUT)/libumat_backend_jit.so
 
 check: $(PLUGIN)
-	$(UMAT) conform --plugin $(PLUGIN)
+	$(UMAT) conform --plugin $(PLUGIN) $(OPTIONS)
 
 # The wheel needs no particular Python, but it does need this platform.
 PLATFORM ?= $(shell $(PYTHON) -c "import sysconfig; print(sysconfig.get_platform())")
@@ -39,7 +41,8 @@ wheel: $(PLUGIN)
 	mkdir -p $(OUT)/package/umat_backend_$(NAME)
 	cp $(PLUGIN) $(OUT)/package/umat_backend_$(NAME)
 	sed 's/@NAME@/$(NAME)/g' pyproject.toml.in > $(OUT)/package/pyproject.toml
-	$(PYTHON) -m pip wheel --no-deps --wheel-dir $(OUT) --config-settings=--build-option=--plat-name=$(PLATFORM) $(abspath $(OUT))/package
+	$(PYTHON) -m pip wheel --no-deps --wheel-dir $(OUT) \
+	    --config-settings=--build-option=--plat-name=$(PLATFORM) $(abspath $(OUT))/package
 
 clean:
 	rm -rf $(OUT)

@@ -38,7 +38,7 @@ impl Backend for Jit {
     type Device = Self;
 
     fn devices() -> Result<Vec<DeviceInfo>> {
-        // The host writes its kernels for these features and limits. Claim little at first, and more once the suite passes.
+        // The host writes its kernels for these features and limits. Claim little at first.
         let mut info = DeviceInfo::new(hardware()?.name().map_err(failed)?, DeviceKind::Software);
         info.features = Features::SYNCHRONOUS | Features::HOST_MEMORY | Features::EXACT_FMA;
         info.features = info.features | Features::I64 | Features::STORAGE_8 | Features::STORAGE_16;

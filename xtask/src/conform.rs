@@ -11,7 +11,7 @@ use crate::{Result, install};
 
 /// What the quick level may compile on one device.
 const MOST_KERNELS: u64 = 600;
-/// Enough to run each example that compiles kernels, which is all that they have in common with a real backend.
+/// For the examples that compile kernels. The kernels themselves are tested on the real backends.
 const SAMPLE: &str = "--level smoke --filter abi,memory,streams,errors,kernels,add,gaussian_blur";
 
 /// `umat conform` with these space-separated options. A loaded machine may be slow to compile.
@@ -83,7 +83,6 @@ fn oclgrind(options: &[OsString]) -> Result {
     fs::write(vendors.join("oclgrind.icd"), oclgrind_library()?.as_os_str().as_encoded_bytes())?;
     let mut conform = command(target()?.join("debug/umat"), "conform --device opencl --strict --timeout 3600");
     conform.args(options).env("OCL_ICD_VENDORS", vendors).env_remove("OCL_ICD_FILENAMES");
-    // It reports two threads that store one value in one place, which is harmless, only if asked to.
     conform.env("OCLGRIND_DATA_RACES", "1").env("OCLGRIND_NUM_THREADS", "1").env("UMAT_CACHE_BYTES", "0");
     let outcome = run(conform.stderr(Stdio::from(fs::File::create(&log)?)));
     let log = fs::read_to_string(log)?;

@@ -51,8 +51,8 @@ fn usage() -> String {
     format!(
         "cargo xtask demo [IMAGE]        Build everything and blur IMAGE, or a test picture, on the best device\n\
          cargo xtask test [STEP]...      Install what the tests need, then run these steps, or all of them\n\
-         cargo xtask generate [--check]  Write the C header and the operator reference, or check that they are current\n\
-         cargo xtask oclgrind [OPTION]...  Run `umat conform` with these options on Oclgrind, which finds bad accesses and races\n\n\
+         cargo xtask generate [--check]  Write the C header and the operator reference, or check them\n\
+         cargo xtask oclgrind [OPTIONS]  Run `umat conform` on Oclgrind, which finds bad accesses and races\n\n\
          The steps of `test`:{steps}"
     )
 }

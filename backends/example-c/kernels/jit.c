@@ -1,5 +1,5 @@
 // The other way in: a backend with no operator at all, which compiles and launches the host's kernels and so runs every
-// one. OpenCL stands for a vendor's driver. For brevity each command finishes before it returns, so there are no events.
+// one. OpenCL stands for a vendor's driver. For brevity each command finishes before it returns: there are no events.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <pthread.h>
@@ -86,7 +86,8 @@ static void CL_CALLBACK free_bytes(cl_mem memory, void *bytes) {
     free(bytes);
 }
 
-static umat_hal_status buffer_allocate(umat_hal_device *device, uint64_t bytes, uint32_t kind, umat_hal_buffer **buffer) {
+static umat_hal_status buffer_allocate(umat_hal_device *device, uint64_t bytes, uint32_t kind,
+                                       umat_hal_buffer **buffer) {
     (void)kind;
     cl_int code;
     uint8_t *block = calloc(bytes + 128, 1);
@@ -112,7 +113,8 @@ static uint8_t *bytes_of(umat_hal_buffer *buffer) {
     return bytes;
 }
 
-static umat_hal_status buffer_map(umat_hal_device *device, umat_hal_buffer *buffer, uint32_t access, uint8_t **address) {
+static umat_hal_status buffer_map(umat_hal_device *device, umat_hal_buffer *buffer, uint32_t access,
+                                  uint8_t **address) {
     (void)device, (void)access;
     *address = bytes_of(buffer);
     return UMAT_HAL_OK;
@@ -141,7 +143,8 @@ static umat_hal_status stream_copy(umat_hal_device *device, umat_hal_stream *str
 }
 
 // With no kernel_binary entry, the host never offers a binary, and each process compiles for itself.
-static umat_hal_status kernel_create(umat_hal_device *device, const umat_hal_kernel_source *source, umat_hal_kernel **kernel) {
+static umat_hal_status kernel_create(umat_hal_device *device, const umat_hal_kernel_source *source,
+                                     umat_hal_kernel **kernel) {
     const char *text = (const char *)source->code;
     size_t length = source->code_bytes;
     cl_int code;
@@ -186,9 +189,13 @@ static umat_hal_status kernel_launch(umat_hal_device *device, umat_hal_stream *s
         code = clSetKernelArg(kernel->function, argument++, sizeof base, &base);
         if (!code) code = clSetKernelArg(kernel->function, argument++, sizeof offset, &offset);
     }
-    if (!code && launch->scalar_bytes) code = clSetKernelArg(kernel->function, argument, launch->scalar_bytes, launch->scalars);
+    if (!code && launch->scalar_bytes) {
+        code = clSetKernelArg(kernel->function, argument, launch->scalar_bytes, launch->scalars);
+    }
     cl_command_queue queue = (cl_command_queue)stream;
-    if (!code) code = clEnqueueNDRangeKernel(queue, kernel->function, 3, NULL, threads, kernel->workgroup, 0, NULL, NULL);
+    if (!code) {
+        code = clEnqueueNDRangeKernel(queue, kernel->function, 3, NULL, threads, kernel->workgroup, 0, NULL, NULL);
+    }
     pthread_mutex_unlock(&kernel->lock);
     return finish(stream, code);
 }
@@ -197,7 +204,7 @@ umat_hal_status umat_hal_plugin_entry(const umat_hal_host *services, const umat_
     static const umat_hal_plugin table = {
         .size = sizeof table,
         .abi_version = UMAT_HAL_ABI_VERSION,
-        .name = "jit",
+        .name = BACKEND_NAME,
         .version = "1.0.0",
         .device_count = device_count,
         .device_describe = device_describe,

@@ -16,6 +16,7 @@
 #define BASE_ALIGNMENT 256
 // The engine steps from row to row in units of this many bytes.
 #define ROW_ALIGNMENT 64
+#define MOST_TAPS 63
 
 // plugin.c
 
@@ -86,7 +87,7 @@ struct umat_hal_plan {
     int64_t mode;
     // The blur's weights along x and y.
     int64_t taps[2];
-    int32_t weights[2][63];
+    int32_t weights[2][MOST_TAPS];
 };
 
 // An attribute by its name. Its count is 0 if the call leaves it out.

@@ -70,8 +70,8 @@ umat_hal_status prepare_gaussian_blur(const umat_hal_call *call, const struct im
         if (status != UMAT_HAL_OK) {
             return fail(status, "the host gave no weights");
         }
-        if (table.count * sizeof(int32_t) > sizeof plan->weights[axis]) {
-            return fail(UMAT_HAL_UNSUPPORTED, "the engine has at most %zu taps", sizeof plan->weights[0] / sizeof(int32_t));
+        if (table.count > MOST_TAPS) {
+            return fail(UMAT_HAL_UNSUPPORTED, "the engine has at most %d taps", MOST_TAPS);
         }
         // The table is the host's, and goes when this call returns.
         memcpy(plan->weights[axis], table.values, table.count * sizeof(int32_t));

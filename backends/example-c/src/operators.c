@@ -59,7 +59,7 @@ static umat_hal_status prepare(const umat_hal_call *call, umat_hal_plan *plan) {
     }
     struct job job = {0};
     if (!to_job(call, &job)) {
-        return fail(UMAT_HAL_UNSUPPORTED, "the engine takes u8 images with packed pixels and aligned rows, and no mask");
+        return fail(UMAT_HAL_UNSUPPORTED, "the engine takes packed u8 pixels in aligned rows, and no mask");
     }
     switch (call->id) {
     case UMAT_HAL_OP_ADD:
@@ -75,7 +75,7 @@ umat_hal_status operator_prepare(umat_hal_device *device, const umat_hal_call *c
                                  uint64_t *scratch_bytes) {
     (void)device;
     umat_hal_plan *made = calloc(1, sizeof *made);
-    umat_hal_status status = made ? prepare(call, made) : fail(UMAT_HAL_OUT_OF_MEMORY, "the host has no room for a plan");
+    umat_hal_status status = made ? prepare(call, made) : fail(UMAT_HAL_OUT_OF_MEMORY, "no room for a plan");
     if (status == UMAT_HAL_OK) {
         *plan = made;
         *scratch_bytes = made->scratch_bytes;

@@ -39,8 +39,10 @@ pub(crate) fn serve_if_asked() {
 
 /// What a worker is started with: this program's own arguments, or in a test those that run that test alone.
 pub(crate) fn arguments() -> Vec<std::ffi::OsString> {
-    let is_test =
-        env::current_exe().is_ok_and(|program| program.parent().is_some_and(|folder| folder.ends_with("deps")));
+    // Cargo ends a test's file name with a hash.
+    let program = env::current_exe().unwrap_or_default();
+    let hash = program.file_stem().and_then(|name| name.to_str()?.rsplit_once('-')).unwrap_or_default().1;
+    let is_test = hash.len() == 16 && u64::from_str_radix(hash, 16).is_ok();
     match thread::current().name() {
         Some(test) if is_test && test != "main" => {
             ["--exact", test, "--include-ignored", "--nocapture"].map(Into::into).into()

@@ -20,8 +20,8 @@ const INTRODUCTION: &str = "\
 Every standard operator, as `umat run`, `umat::run` and a backend see it. Inputs, outputs and attributes cross
 [the ABI](abi.md) in the order given here. A choice crosses as the number after its name, and a type as OpenCV's depth
 code: u8 0, i8 1, u16 2, i16 3, i32 4, f32 5, f64 6, f16 7. The tolerance is the largest difference from the CPU backend
-that [the conformance suite](conformance.md) accepts in an element, for float inputs in 0..1. An input's types are those that
-the suite tests.
+that [the conformance suite](conformance.md) accepts in an element, for float inputs in 0..1. An input's types are
+those that the suite tests.
 ";
 /// The calls of each operator from which its types and tolerances are read.
 const SAMPLES: usize = 1000;

@@ -143,8 +143,16 @@ impl Selection<'_> {
     }
 }
 
-/// The cases' codes, and what is wrong with the operator's description of them.
-pub(super) fn select(spec: &'static OperatorSpec, target: &Target, subject: &Subject) -> (Vec<u128>, Option<Verdict>) {
+/// The codes of an operator's cases.
+#[derive(Default)]
+pub(super) struct Chosen {
+    pub(super) accepted: Vec<u128>,
+    pub(super) refused: Vec<u128>,
+    /// What is wrong with the operator's description of them.
+    pub(super) fault: Option<Verdict>,
+}
+
+pub(super) fn select(spec: &'static OperatorSpec, target: &Target, subject: &Subject) -> Chosen {
     let (budget, needs_every_option) = (Budget::of(subject.level), subject.level == Level::Full);
     let mut pool = Pool::new(spec, subject.seed);
     let mut candidates = pool.sample(budget.candidates);
@@ -153,7 +161,8 @@ pub(super) fn select(spec: &'static OperatorSpec, target: &Target, subject: &Sub
     }
     let Some(smallest) = candidates.iter().map(|candidate| candidate.size).min() else {
         let verdict = if spec.id == 0 { Verdict::Unsupported } else { Verdict::Failed };
-        return (Vec::new(), Some(verdict("inference accepts none of the calls that the suite can make".into())));
+        let fault = Some(verdict("inference accepts none of the calls that the suite can make".into()));
+        return Chosen { fault, ..Chosen::default() };
     };
     let fault = pool.impossible_value().filter(|_| needs_every_option).map(Verdict::Failed);
     candidates.retain(|candidate| candidate.size <= budget.elements.max(smallest));
@@ -164,5 +173,6 @@ pub(super) fn select(spec: &'static OperatorSpec, target: &Target, subject: &Sub
     selection.take_best(candidates);
     selection.take_variations(&mut pool);
     selection.chosen.sort_by_key(|(family, _)| *family);
-    (selection.chosen.iter().map(|(_, candidate)| candidate.code).chain(selection.refused.1).collect(), fault)
+    let accepted = selection.chosen.iter().map(|(_, candidate)| candidate.code).collect();
+    Chosen { accepted, refused: selection.refused.1, fault }
 }

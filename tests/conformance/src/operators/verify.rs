@@ -1,6 +1,7 @@
 //! Runs a case, and judges every byte.
 
 use fastrand::Rng;
+use umat_hal_api::spec::OperatorSpec;
 use umat_hal_api::{DType, Error, ErrorKind, Result};
 use umat_hal_core::Device;
 
@@ -30,6 +31,19 @@ pub(super) fn verify(trial: &Trial, target: &Target, seed: u64) -> Verdict {
     let mut outputs = trial.spec().outputs.iter().zip(actual.outputs.iter().zip(&expected.outputs));
     let fault = outputs.find_map(|(name, (actual, expected))| first_wrong(name, actual, expected, trial.tolerance()));
     fault.map_or(Verdict::Passed, Verdict::Failed)
+}
+
+/// Runs a case on several threads at once and then again, each time with other values. They all share one plan.
+pub(super) fn verify_shared(spec: &'static OperatorSpec, code: u128, target: &Target, seed: u64) -> Verdict {
+    let failure = |seed: u64| {
+        let trial = Trial::from_code(spec, code)?;
+        [seed, !seed].into_iter().map(|seed| verify(&trial, target, seed)).find(|verdict| *verdict != Verdict::Passed)
+    };
+    let failures = std::thread::scope(|scope| {
+        let threads = [1, 2, 3, 4].map(|thread| scope.spawn(move || failure(seed ^ thread)));
+        threads.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    failures.into_iter().flatten().next().unwrap_or(Verdict::Passed)
 }
 
 fn stage(trial: &Trial, target: &Target, rng: &mut Rng) -> Operands {
@@ -108,7 +122,8 @@ fn first_wrong(name: &str, actual: &Arena, expected: &Arena, tolerance: f64) -> 
         _ => value.to_string(),
     };
     Some(format!(
-        "{name}{:?} is {}{}, and should be {}; {count} of {} elements are wrong, by up to {}, with a tolerance of {tolerance:?}",
+        "{name}{:?} is {}{}, and should be {}; \
+         {count} of {} elements are wrong, by up to {}, with a tolerance of {tolerance:?}",
         actual.index(flat),
         show(got),
         if is_untouched { ", as before the call" } else { "" },

@@ -31,8 +31,10 @@ flaws! {
     no_saturation: "src/add.c", "sum < 255 ? sum : 255" => "sum", "add", "and should be 255";
     wrong_border: "src/gaussian_blur.c", "border == BORDER_REFLECT," => "0,", "gaussian_blur", "and should be";
     ignored_stride: "src/operators.c", ".row_stride = strides[0]" =>
-        ".row_stride = strides[0] < 0 ? 0 : shape[1] * (has_channels ? shape[2] : 1) / 64 * 64", "add", "it wrote outside dst";
-    ignored_offset: "src/operators.c", "+ tensor->offset :" => "+ tensor->offset / 64 * 64 :", "add", "before its start";
+        ".row_stride = strides[0] < 0 ? 0 : shape[1] * (has_channels ? shape[2] : 1) / 64 * 64", "add",
+        "it wrote outside dst";
+    ignored_offset: "src/operators.c", "+ tensor->offset :" => "+ tensor->offset / 64 * 64 :", "add",
+        "before its start";
     first_image_only: "src/add.c", "n < dst->images" => "n < 1", "add", "as before the call";
     ignored_mask: "src/operators.c", "if (call->inputs[index].dtype.bits != 0)" =>
         "if (index < 2 && call->inputs[index].dtype.bits != 0)", "add", "and should be";
@@ -41,29 +43,43 @@ flaws! {
         "int sum = ((uint8_t *)first)[at]++ + second[at];", "add", "it wrote to the input src1";
     read_outside_a_view: "src/gaussian_blur.c", "position >= 0 && position < length" =>
         "position >= 0 && position <= length", "gaussian_blur", "and should be";
-    too_little_scratch: "src/gaussian_blur.c", "* sizeof(uint16_t);" => "* sizeof(uint16_t) - 1;", "gaussian_blur", "of scratch";
+    too_little_scratch: "src/gaussian_blur.c", "* sizeof(uint16_t);" => "* sizeof(uint16_t) - 1;", "gaussian_blur",
+        "of scratch";
     scratch_taken_for_zeros: "src/gaussian_blur.c", "*sums++ = " => "*sums++ += ", "gaussian_blur", "and should be";
     work_before_a_refusal: "src/operators.c", "return submit(stream, plan->run, &job, sizeof job);" =>
-        "submit(stream, plan->run, &job, sizeof job); return UMAT_HAL_UNSUPPORTED;", "add", "it refused the call, but wrote";
+        "submit(stream, plan->run, &job, sizeof job); return UMAT_HAL_UNSUPPORTED;", "add",
+        "it refused the call, but wrote";
+    plan_that_works_once: "src/add.c", "const struct image *dst = &job->output;" =>
+        "const struct image *dst = &job->output; if (((umat_hal_plan *)job->plan)->mode++) return;",
+        "add/0-threads", "as before the call";
     own_operator_leaves_a_row: "src/binning.c", "int64_t y = 0" => "int64_t y = 1", "binning", "as before the call";
-    event_that_fires_early: "src/stream.c", ".is_complete = false" => ".is_complete = true", "streams/event_wait", "copies";
-    query_that_says_yes: "src/stream.c", "*complete = event->is_complete" => "*complete = 1", "streams/event_query", "copies";
-    stream_that_does_not_wait: "src/stream.c", "event_wait(event->device, event);" => "", "streams/stream_wait", "copies";
+    event_that_fires_early: "src/stream.c", ".is_complete = false" => ".is_complete = true", "streams/event_wait",
+        "copies";
+    query_that_says_yes: "src/stream.c", "*complete = event->is_complete" => "*complete = 1", "streams/event_query",
+        "copies";
+    stream_that_does_not_wait: "src/stream.c", "event_wait(event->device, event);" => "", "streams/stream_wait",
+        "copies";
     copy_that_jumps_the_queue: "src/memory.c", "return submit(stream, run_copy, copy, sizeof *copy);" =>
         "if (copy->row_bytes > 1) return submit(stream, run_copy, copy, sizeof *copy); run_copy(copy); return 0;",
         "streams/order", "copies";
-    ignored_pitch: "src/memory.c", "row * to->pitch" => "row * copy->row_bytes", "memory/rows_up", "from offset and pitch";
+    ignored_pitch: "src/memory.c", "row * to->pitch" => "row * copy->row_bytes", "memory/rows_up",
+        "from offset and pitch";
     leaked_memory: "src/memory.c", "release(device, buffer->size);" => "", "memory/reuse", "no room";
-    misaligned_memory: "src/memory.c", "*address = buffer->bytes;" => "*address = buffer->bytes + 1;", "memory/staging", "staging memory is at";
-    wrong_status: "src/memory.c", "UMAT_HAL_OUT_OF_MEMORY, \"the engine" => "UMAT_HAL_FAILED, \"the engine", "errors", "not OUT_OF_MEMORY";
+    misaligned_memory: "src/memory.c", "*address = buffer->bytes;" => "*address = buffer->bytes + 1;",
+        "memory/staging", "staging memory is at";
+    wrong_status: "src/memory.c", "UMAT_HAL_OUT_OF_MEMORY, \"the engine" => "UMAT_HAL_FAILED, \"the engine",
+        "errors", "not OUT_OF_MEMORY";
     no_error_text: "src/plugin.c", "host->set_error(text);" => "", "errors", "gave set_error no text";
     any_version: "src/operators.c", "call->version != 1" => "0", "errors", "an unknown version";
-    write_past_a_short_struct: "src/plugin.c", "info->size < sizeof ours ? info->size : sizeof ours" => "sizeof ours", "abi", "wrote past";
+    write_past_a_short_struct: "src/plugin.c", "info->size < sizeof ours ? info->size : sizeof ours" =>
+        "sizeof ours", "abi", "wrote past";
     missing_entry: "src/plugin.c", ".buffer_free = buffer_free," => "", "abi", "buffer_free is null";
     crash_on_opening: "src/plugin.c", "*device = &only;" => "abort();", "abi", "crashed";
     crash_in_prepare: "src/add.c", "plan->run = run_add;" => "abort();", "add", "crashed";
-    ignored_binding_offset: "kernels/jit.c", "= launch->bindings[index].offset" => "= 0", "kernels/launch", "bound at offset";
-    flat_grid: "kernels/jit.c", "queue, kernel->function, 3," => "queue, kernel->function, 2,", "kernels/launch", "should be";
+    ignored_binding_offset: "kernels/jit.c", "= launch->bindings[index].offset" => "= 0", "kernels/launch",
+        "bound at offset";
+    flat_grid: "kernels/jit.c", "queue, kernel->function, 3," => "queue, kernel->function, 2,", "kernels/launch",
+        "should be";
     no_compiler_log: "kernels/jit.c", "host->set_error(log);" => "", "kernels/bad_source", "misspelt word";
 }
 
