@@ -225,6 +225,24 @@
 // `org.opencv.copy_make_border`.
 #define UMAT_HAL_OP_COPY_MAKE_BORDER 209
 
+// `org.opencv.warp_affine`.
+#define UMAT_HAL_OP_WARP_AFFINE 400
+
+// `org.opencv.warp_perspective`.
+#define UMAT_HAL_OP_WARP_PERSPECTIVE 401
+
+// `org.opencv.remap`.
+#define UMAT_HAL_OP_REMAP 402
+
+// `org.opencv.pyr_down`.
+#define UMAT_HAL_OP_PYR_DOWN 403
+
+// `org.opencv.pyr_up`.
+#define UMAT_HAL_OP_PYR_UP 404
+
+// `org.opencv.gemm`.
+#define UMAT_HAL_OP_GEMM 450
+
 // The version of this ABI. Growing a struct at its end does not change it.
 #define UMAT_HAL_ABI_VERSION 1
 
