@@ -127,7 +127,8 @@ impl Lens {
                 given.len()
             )));
         }
-        let coefficients @ [.., tilt_x, tilt_y]: [f64; 14] = std::array::from_fn(|index| given.get(index).copied().unwrap_or(0.0));
+        let coefficients @ [.., tilt_x, tilt_y]: [f64; 14] =
+            std::array::from_fn(|index| given.get(index).copied().unwrap_or(0.0));
         let mut centred = camera;
         (centred[0][2], centred[1][2]) = (f64::from(width - 1) / 2.0, f64::from(height - 1) / 2.0);
         let new_camera = new_camera.unwrap_or(centred);

@@ -164,11 +164,6 @@ impl Reader {
         self.current = Some((start, run.packed_bytes()));
     }
 
-    /// Moves to no run.
-    pub(crate) fn clear(&mut self) {
-        self.current = None;
-    }
-
     /// The current run, or nothing.
     #[inline]
     pub(crate) fn bytes(&self) -> &[u8] {

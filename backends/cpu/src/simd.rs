@@ -1,6 +1,7 @@
 //! Choosing an instruction set at run time, and moving vectors at the ragged end of a slice.
 
 pub(crate) use fearless_simd::Level;
+use fearless_simd::SimdElement;
 use fearless_simd::prelude::*;
 
 /// Compiles `$body` for each instruction set and runs the best that `$level` allows. Whatever it calls must be
@@ -25,6 +26,20 @@ macro_rules! vectorised {
     }};
 }
 pub(crate) use vectorised;
+
+/// An element type and its vectors.
+pub(crate) trait Lane: SimdElement + bytemuck::Pod + Send + Sync {
+    type Vector<S: Simd>: SimdBase<S, Element = Self, ByteVector = S::u8s>;
+}
+
+macro_rules! lanes {
+    ($($element:ty: $vector:ident),*) => {$(
+        impl Lane for $element {
+            type Vector<S: Simd> = S::$vector;
+        }
+    )*};
+}
+lanes!(u8: u8s, u16: u16s, i16: i16s, i32: i32s, f32: f32s, f64: f64s);
 
 /// The widest vector of any instruction set, in bytes.
 pub(crate) const MAX_VECTOR_BYTES: usize = 64;

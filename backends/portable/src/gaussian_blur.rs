@@ -1,21 +1,17 @@
 //! `gaussian_blur`, a separable filter.
 
-use umat_hal_api::ops::gaussian_blur::{Gaussian, Params};
+use umat_hal_api::ops::gaussian_blur::Params;
 use umat_hal_api::spec::Request;
 use umat_hal_api::{DType, DeviceInfo, Features, KernelFormat, Result};
-use umat_hal_kernel::access::{Accessor, Format, Image, Run, Sink, View};
-use umat_hal_kernel::{Argument, F32, Operand, Plan, U32};
+use umat_hal_kernel::access::{Accessor, Bordered, Format, Run, Sink};
+use umat_hal_kernel::{Argument, Plan, U32};
 
-use crate::separable::{Filter, Line, Pass};
+use crate::separable::{Filter, Pass, tiled};
+use crate::window::{self, Fold, Images};
 
 pub(crate) fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
-    let source = View::pixels(Operand::Input(0), request.input(0)?)?;
-    let sink = View::pixels(Operand::Output(0), &request.outputs[0])?;
-    // Channels do not mix, so planes need not be interleaved, and any number of channels can be taken as planes.
-    let planar = |view: &View| view.channels.stride != view.dtype.size() as i64;
-    let apart = source.channels.size > 4 || (planar(&source) && planar(&sink)) || source.channels.size == 0;
-    let [source, sink] = [source, sink].map(|view| if apart { view.planes() } else { view });
-    plan_between(&Params::new(request)?, Image::new(&source)?, Image::new(&sink)?, sink.size(), device)
+    let Images { source, sink, size } = Images::new(request)?;
+    plan_between(&Params::new(request)?, source, sink, size, device)
 }
 
 /// Blurs any accessor into any sink of the same format. `size` is the columns, rows and images of both.
@@ -27,23 +23,22 @@ pub fn plan_between(
     device: &DeviceInfo,
 ) -> Result<Plan> {
     let dtype = source.format().dtype;
-    let line = |pass, kernel: Gaussian| {
-        let weights = match dtype {
-            DType::F32 => kernel.weights().into_iter().map(f32::to_bits).collect(),
-            _ => kernel.fixed_weights(8 * dtype.size() as u32),
-        };
-        Line { pass, weights: weights[kernel.radius() as usize..].iter().map(|&weight| vec![weight]).collect() }
+    if let Some(linear) = params.linear(dtype) {
+        return crate::linear::plan_between(&linear, source, sink, size, device);
+    }
+    let [x, y] = [params.x, params.y].map(|kernel| kernel.fixed_weights(8 * dtype.size() as u32));
+    let passes = |pairs| match dtype {
+        DType::U8 => [Weighted::U8Across { pairs }, Weighted::U8Down],
+        _ => [Weighted::U16Across, Weighted::U16Down],
     };
-    let (down, across) = match dtype {
-        DType::U8 => {
-            let pairs = has_dot2(device) && !params.x.fixed_weights(8).contains(&256);
-            (Weighted::U8Down, Weighted::U8Across { pairs })
-        }
-        DType::U16 => (Weighted::U16Down, Weighted::U16Across),
-        _ => (Weighted::Float, Weighted::Float),
-    };
-    let filter = Filter { down: line(down, params.y), across: line(across, params.x), border: params.border };
-    filter.plan(source, sink, size, device)
+    let [across, down] = passes(has_dot2(device) && !x.contains(&256));
+    let filter = Filter { down: Symmetric::new(down, &y), across: Symmetric::new(across, &x) };
+    let source = Bordered::new(source, params.border);
+    if let Some(shape) = tiled::Shape::choose(&filter, &source, &sink, device) {
+        return Ok(tiled::launch(filter, shape, source, sink, size, device)?.into());
+    }
+    let [x, y] = [x, y].map(|weights| Vec::from_iter(weights.into_iter().map(f64::from)));
+    window::plan_looped_separable(passes(false), (params.window(), [&x, &y]), source, sink, size, device)
 }
 
 /// Whether the products of two halves and two bytes take one instruction.
@@ -52,30 +47,26 @@ fn has_dot2(device: &DeviceInfo) -> bool {
         || device.features.contains(Features::INLINE_PTX)
 }
 
-/// A symmetric weighted sum. In fixed point the weights add up to one, which bounds every partial sum.
+/// A weighted sum in fixed point. The weights add up to one, which bounds every partial sum.
 #[derive(Argument, Clone, Copy, Debug)]
 enum Weighted {
     /// Gives 8.8 bits, so one multiplication serves the two halves of a word.
     U8Down,
     /// With `pairs`, one instruction weighs two neighbours. That takes weights that fit in a byte.
-    U8Across {
-        pairs: bool,
-    },
+    U8Across { pairs: bool },
     /// Gives 16.16 bits, unsigned, in an i32.
     U16Down,
     /// Sums whole parts and fractions apart, and so needs no 64-bit arithmetic.
     U16Across,
-    Float,
 }
 
 impl Weighted {
     /// The words to weigh.
-    fn terms(self, run: &Run) -> Vec<U32> {
+    fn words(self, run: &Run) -> Vec<U32> {
         match self {
             Self::U8Down if run.format().packs(run.pixels()) => run.convert(DType::U16).words(),
             Self::U8Down | Self::U8Across { .. } | Self::U16Down => run.values(),
             Self::U16Across => run.words().into_iter().flat_map(|word| [word >> 16, word & 0xffff]).collect(),
-            Self::Float => run.words(),
         }
     }
 }
@@ -83,43 +74,31 @@ impl Weighted {
 /// A half, in 16 fractional bits.
 const HALF: u32 = 1 << 15;
 
-impl Pass for Weighted {
-    type Sum = Vec<U32>;
+/// A short pass, which adds the two taps at each distance before it weighs them.
+#[derive(Argument)]
+struct Symmetric {
+    sum: Weighted,
+    /// From the centre outward.
+    weights: Vec<U32>,
+}
 
-    fn format(&self, input: Format) -> Format {
-        let dtype = match self {
-            Self::U8Down | Self::U16Across => DType::U16,
-            Self::U8Across { .. } => DType::U8,
-            Self::U16Down => DType::I32,
-            Self::Float => DType::F32,
-        };
-        Format { dtype, ..input }
+impl Symmetric {
+    fn new(sum: Weighted, weights: &[u32]) -> Self {
+        Self { sum, weights: weights[weights.len() / 2..].iter().copied().map(U32::new).collect() }
     }
 
-    fn start(&self, weights: &[U32], centre: &Run) -> Vec<U32> {
-        let weigh = |term: U32| match self {
-            Self::Float => (F32::from_bits(weights[0]) * F32::from_bits(term)).to_bits(),
-            Self::U8Across { .. } => weights[0] * term + HALF,
-            _ => weights[0] * term,
-        };
-        self.terms(centre).into_iter().map(weigh).collect()
+    fn by_distance(&self, taps: &[Run]) -> Vec<U32> {
+        let (centre, words) = (self.radius(), |tap: usize| self.sum.words(&taps[tap]));
+        (0..=centre).fold(self.sum.start(&taps[centre]), |sums, distance| {
+            let sides = sums.into_iter().zip(words(centre - distance)).zip(words(centre + distance));
+            let term = |before: U32, after: U32| if distance == 0 { before } else { before + after };
+            sides.map(|((sum, before), after)| sum + self.weights[distance] * term(before, after)).collect()
+        })
     }
 
-    fn add(&self, sums: Vec<U32>, weights: &[U32], before: &Run, after: &Run) -> Vec<U32> {
-        let add = |(sum, (before, after)): (U32, (U32, U32))| match self {
-            Self::Float => {
-                let [sum, weight, before, after] = [sum, weights[0], before, after].map(F32::from_bits);
-                (sum + weight * (before + after)).to_bits()
-            }
-            _ => sum + weights[0] * (before + after),
-        };
-        sums.into_iter().zip(self.terms(before).into_iter().zip(self.terms(after))).map(add).collect()
-    }
-
-    fn sum_at_once(&self, weights: &[Vec<U32>], taps: &[Run]) -> Option<Vec<U32>> {
-        let (Self::U8Across { pairs: true }, 0) = (self, taps[0].pixels() % 2) else { return None };
-        let (radius, channels) = (weights.len() - 1, taps[0].format().channels);
-        let weight = |tap: usize| weights.get(tap.abs_diff(radius + 1)).map_or(U32::new(0), |words| words[0]);
+    fn in_pairs(&self, taps: &[Run]) -> Vec<U32> {
+        let (radius, channels) = (self.radius(), taps[0].format().channels);
+        let weight = |tap: usize| self.weights.get(tap.abs_diff(radius + 1)).copied().unwrap_or_default();
         let mut sums = vec![U32::new(HALF); taps[0].pixels() * channels];
         // Two pixels share their pairs of taps, and the second's weights lag by one.
         for (step, tap) in taps.iter().step_by(2).enumerate() {
@@ -132,7 +111,54 @@ impl Pass for Weighted {
                 }
             }
         }
-        Some(sums)
+        sums
+    }
+}
+
+impl Pass for Symmetric {
+    fn format(&self, input: Format) -> Format {
+        self.sum.format(input)
+    }
+
+    fn reach(&self) -> [usize; 2] {
+        [self.weights.len() - 1; 2]
+    }
+
+    fn apply(&self, taps: &[Run]) -> Run {
+        let sums = match (self.sum, taps[0].pixels() % 2) {
+            (Weighted::U8Across { pairs: true }, 0) => self.in_pairs(taps),
+            _ => self.by_distance(taps),
+        };
+        self.sum.finish(sums, &taps[self.radius()])
+    }
+}
+
+impl Fold for Weighted {
+    type Sum = Vec<U32>;
+
+    fn format(&self, input: Format) -> Format {
+        let dtype = match self {
+            Self::U8Down | Self::U16Across => DType::U16,
+            Self::U8Across { .. } => DType::U8,
+            Self::U16Down => DType::I32,
+        };
+        Format { dtype, ..input }
+    }
+
+    fn weight_type(&self) -> DType {
+        DType::I32
+    }
+
+    fn terms(&self, pixels: &Run) -> Run {
+        pixels.clone()
+    }
+
+    fn start(&self, centre: &Run) -> Vec<U32> {
+        vec![U32::new(if let Self::U8Across { .. } = self { HALF } else { 0 }); self.words(centre).len()]
+    }
+
+    fn add(&self, sums: Vec<U32>, weight: &Run, tap: &Run, _: &Run) -> Vec<U32> {
+        sums.into_iter().zip(self.words(tap)).map(|(sum, word)| sum + weight.words()[0] * word).collect()
     }
 
     fn finish(&self, sums: Vec<U32>, centre: &Run) -> Run {
@@ -140,7 +166,7 @@ impl Pass for Weighted {
         let exact = |values: Vec<U32>| Run::from_exact_values(format, &values);
         match self {
             Self::U8Down if !packs => exact(sums),
-            Self::U8Down | Self::U16Down | Self::Float => Run::from_words(format, &sums),
+            Self::U8Down | Self::U16Down => Run::from_words(format, &sums),
             Self::U8Across { .. } if format.packs(centre.pixels()) => {
                 let third_bytes = |&[a, b, c, d]: &[U32; 4]| a.permute(b, 0x62).permute(c.permute(d, 0x62), 0x5410);
                 Run::from_words(format, &sums.as_chunks().0.iter().map(third_bytes).collect::<Vec<_>>())

@@ -2,9 +2,12 @@
 #![forbid(unsafe_code)]
 
 pub mod accumulate_weighted;
+mod adaptive_threshold;
 pub mod arithmetic;
+mod bilateral_filter;
 mod bits;
 pub mod bitwise;
+pub mod box_filter;
 pub mod compare;
 pub mod concat;
 pub mod convert_scale_abs;
@@ -16,8 +19,11 @@ pub mod elementwise;
 pub mod gaussian_blur;
 mod gemm;
 pub mod in_range;
+pub mod linear;
 pub mod lut;
 pub mod math;
+mod median_blur;
+mod morphology;
 mod pyramid;
 mod reorient;
 pub mod resampling;
@@ -28,6 +34,7 @@ mod scratch;
 mod separable;
 pub mod threshold;
 pub mod warp;
+mod window;
 
 use umat_hal_api::spec::Request;
 use umat_hal_api::{DeviceInfo, Error, Result, abi};
@@ -69,6 +76,15 @@ pub fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
         abi::UMAT_HAL_OP_CONVERT_TO => convert_to::plan(request, device),
         abi::UMAT_HAL_OP_CVT_COLOR => cvt_color::plan(request, device),
         abi::UMAT_HAL_OP_GAUSSIAN_BLUR => gaussian_blur::plan(request, device),
+        abi::UMAT_HAL_OP_BLUR | abi::UMAT_HAL_OP_BOX_FILTER => box_filter::plan(request, device),
+        abi::UMAT_HAL_OP_FILTER_2D | abi::UMAT_HAL_OP_SEP_FILTER_2D => linear::plan(request, device),
+        abi::UMAT_HAL_OP_SOBEL | abi::UMAT_HAL_OP_SCHARR | abi::UMAT_HAL_OP_LAPLACIAN => {
+            linear::plan_derivative(request, device)
+        }
+        abi::UMAT_HAL_OP_MEDIAN_BLUR => median_blur::plan(request, device),
+        abi::UMAT_HAL_OP_BILATERAL_FILTER => bilateral_filter::plan(request, device),
+        abi::UMAT_HAL_OP_ERODE | abi::UMAT_HAL_OP_DILATE => morphology::plan(request, device),
+        abi::UMAT_HAL_OP_ADAPTIVE_THRESHOLD => adaptive_threshold::plan(request, device),
         abi::UMAT_HAL_OP_RESIZE => resize::plan(request, device),
         abi::UMAT_HAL_OP_WARP_AFFINE | abi::UMAT_HAL_OP_WARP_PERSPECTIVE | abi::UMAT_HAL_OP_REMAP => {
             warp::plan(request, device)

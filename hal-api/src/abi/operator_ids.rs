@@ -87,3 +87,27 @@ pub const UMAT_HAL_OP_PYR_DOWN: u32 = 403;
 pub const UMAT_HAL_OP_PYR_UP: u32 = 404;
 /// `org.opencv.gemm`.
 pub const UMAT_HAL_OP_GEMM: u32 = 450;
+/// `org.opencv.blur`.
+pub const UMAT_HAL_OP_BLUR: u32 = 500;
+/// `org.opencv.box_filter`.
+pub const UMAT_HAL_OP_BOX_FILTER: u32 = 501;
+/// `org.opencv.filter_2d`.
+pub const UMAT_HAL_OP_FILTER_2D: u32 = 502;
+/// `org.opencv.sep_filter_2d`.
+pub const UMAT_HAL_OP_SEP_FILTER_2D: u32 = 503;
+/// `org.opencv.sobel`.
+pub const UMAT_HAL_OP_SOBEL: u32 = 504;
+/// `org.opencv.scharr`.
+pub const UMAT_HAL_OP_SCHARR: u32 = 505;
+/// `org.opencv.laplacian`.
+pub const UMAT_HAL_OP_LAPLACIAN: u32 = 506;
+/// `org.opencv.median_blur`.
+pub const UMAT_HAL_OP_MEDIAN_BLUR: u32 = 507;
+/// `org.opencv.bilateral_filter`.
+pub const UMAT_HAL_OP_BILATERAL_FILTER: u32 = 508;
+/// `org.opencv.erode`.
+pub const UMAT_HAL_OP_ERODE: u32 = 509;
+/// `org.opencv.dilate`.
+pub const UMAT_HAL_OP_DILATE: u32 = 510;
+/// `org.opencv.adaptive_threshold`.
+pub const UMAT_HAL_OP_ADAPTIVE_THRESHOLD: u32 = 511;

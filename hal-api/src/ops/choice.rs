@@ -17,6 +17,7 @@ macro_rules! choice {
             pub(super) const KIND: $crate::spec::AttributeKind =
                 $crate::spec::AttributeKind::Choice(&[$($(($text, $code),)+)*]);
 
+            #[allow(dead_code, reason = "a choice may belong to an algorithm made of operators")]
             pub(super) fn read(attributes: &$crate::spec::Attributes, name: &str) -> $crate::Result<Self> {
                 match attributes.int(name)? {
                     $($code => Ok(Self::$variant),)*

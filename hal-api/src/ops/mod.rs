@@ -5,9 +5,12 @@
 //! always converted through f32. Nothing is fused unless `fma` is written.
 
 pub mod accumulate_weighted;
+pub mod adaptive_threshold;
 pub mod arithmetic;
+pub mod bilateral_filter;
 pub mod bitwise;
 mod border;
+pub mod box_filter;
 mod choice;
 pub mod compare;
 pub mod concat;
@@ -16,6 +19,7 @@ pub mod convert_to;
 pub mod copy_make_border;
 pub mod copy_to;
 pub mod cvt_color;
+pub mod derivative;
 pub mod elementwise;
 pub mod gaussian_blur;
 pub mod gemm;
@@ -23,16 +27,23 @@ mod geometry;
 mod image;
 pub mod in_range;
 mod layout;
+pub mod linear;
 pub mod lut;
 pub mod math;
+pub mod median_blur;
 mod members;
+pub mod morphology;
 pub mod pyramid;
 pub mod reorient;
 pub mod resampling;
 pub mod resize;
+#[doc(hidden)]
+pub mod selection;
 pub mod set_to;
+pub mod structuring_element;
 pub mod threshold;
 pub mod warp;
+pub mod window;
 
 pub use arithmetic::{absdiff, add, add_weighted, divide, max, min, multiply, subtract};
 pub use bitwise::{bitwise_and, bitwise_not, bitwise_or, bitwise_xor};
@@ -82,6 +93,18 @@ pub static ALL: &[&OperatorSpec] = &[
     &convert_to::SPEC,
     &cvt_color::SPEC,
     &gaussian_blur::SPEC,
+    &box_filter::BLUR,
+    &box_filter::BOX_FILTER,
+    &linear::FILTER_2D,
+    &linear::SEP_FILTER_2D,
+    &derivative::SOBEL,
+    &derivative::SCHARR,
+    &derivative::LAPLACIAN,
+    &median_blur::SPEC,
+    &bilateral_filter::SPEC,
+    &morphology::ERODE,
+    &morphology::DILATE,
+    &adaptive_threshold::SPEC,
     &resize::SPEC,
     &warp::AFFINE,
     &warp::PERSPECTIVE,

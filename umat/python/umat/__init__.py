@@ -20,6 +20,7 @@ from ._error import error as error
 from ._filters import *
 from ._geometry import *
 from ._matrices import *
+from ._morphology import *
 from ._runtime import *
 from ._transforms import *
 from ._type_codes import *

@@ -1,10 +1,12 @@
 """cv2's ways of spelling an argument, as the operators want it."""
 
+from operator import index
+
 import numpy as np
 
 from ._constants import ALGO_HINT_ACCURATE, ALGO_HINT_APPROX, ALGO_HINT_DEFAULT, BORDER_ISOLATED
 from ._error import error
-from ._types import Array, HostArray, Scalar
+from ._types import Array, HostArray, Scalar, Size
 
 #: `borderType & BORDER_KIND` drops `BORDER_ISOLATED`, as every view is isolated.
 BORDER_KIND = ~BORDER_ISOLATED
@@ -30,3 +32,20 @@ def numbers_of(value: object, name: str) -> HostArray:
         return np.asarray(value, np.float64)
     except (TypeError, ValueError):
         raise error(f"{name} must be numbers, got {value!r:.80}") from None
+
+
+def pair(value: Size, name: str) -> Size:
+    """A size or a point."""
+    if numbers_of(value, name).shape != (2,):
+        raise error(f"{name} must be a pair of integers, got {value!r:.80}")
+    return value
+
+
+def count(value: int, name: str) -> int:
+    """An integer that is not negative."""
+    try:
+        if 0 <= index(value) < 2**31:
+            return index(value)
+    except TypeError:
+        pass
+    raise error(f"{name} must be an integer from 0 to 2^31, got {value!r:.80}")

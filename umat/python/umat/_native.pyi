@@ -84,5 +84,16 @@ def undistort_maps(
 ) -> tuple[HostArray, HostArray | None]: ...
 
 # Filters.
+def morphology_ex(
+    src: UMat,
+    op: int,
+    kernel: HostArray,
+    anchor: tuple[int, int],
+    iterations: int,
+    border: int,
+    border_value: Sequence[float] | None,
+) -> UMat: ...
+def structuring_element(shape: int, ksize: tuple[int, int], anchor: tuple[int, int]) -> HostArray: ...
+def gaussian_kernel(ksize: int, sigma: float) -> HostArray: ...
 
 # Statistics and analysis.

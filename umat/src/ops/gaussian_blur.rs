@@ -2,7 +2,7 @@ use super::Border;
 use super::options::{functions, options, size};
 
 functions! {
-    /// Blurs u8, u16 and f32 images with a Gaussian kernel, as OpenCV's `GaussianBlur` does.
+    /// Blurs images with a Gaussian kernel, as OpenCV's `GaussianBlur` does.
     ///
     /// A kernel size alone serves as the options.
     ///

@@ -2,7 +2,9 @@
 //! each member only its arithmetic on slices.
 
 pub(crate) mod elementwise;
+mod halo;
 pub(crate) mod per_pixel;
+pub(crate) mod rectangle;
 pub(crate) mod resampling;
 pub(crate) mod rows;
 pub(crate) mod sampling;
@@ -10,6 +12,7 @@ pub(crate) mod separable;
 pub(crate) mod sheets;
 pub(crate) mod transposed;
 pub(crate) mod warping;
+pub(crate) mod window;
 
 /// The most inputs that any operator has.
 pub(crate) const MAX_INPUTS: usize = 4;

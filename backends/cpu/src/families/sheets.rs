@@ -15,13 +15,14 @@ use crate::tasks;
 pub(crate) struct Sheets {
     pub(super) source: ImageAxes,
     pub(super) target: ImageAxes,
-    element_size: usize,
+    /// The source's and the target's.
+    element_sizes: [usize; 2],
     channels: usize,
     sheets_per_image: usize,
 }
 
 impl Sheets {
-    /// The first input and the output, which have the same type, batch and channels.
+    /// The first input and the output, which have the same batch and channels.
     pub(crate) fn new(request: &Request<'_>) -> Result<Self> {
         let (source, target) = (request.input(0)?.image()?, request.outputs[0].image()?);
         let planar = |image: &ImageAxes| image.channels.stride.unsigned_abs() > image.columns.stride.unsigned_abs();
@@ -30,10 +31,20 @@ impl Sheets {
         Ok(Self {
             source,
             target,
-            element_size: request.outputs[0].dtype().size(),
+            element_sizes: [request.input(0)?, &request.outputs[0]].map(|image| image.dtype().size()),
             channels,
             sheets_per_image: all / channels,
         })
+    }
+
+    /// Makes each channel a sheet, however the images lie.
+    pub(crate) fn planes(self) -> Self {
+        Self { channels: 1, sheets_per_image: self.source.channels.size as usize, ..self }
+    }
+
+    /// Makes each image a sheet, however its channels lie.
+    pub(crate) fn whole_pixels(self) -> Self {
+        Self { channels: self.source.channels.size as usize, sheets_per_image: 1, ..self }
     }
 
     /// The channels of one sheet.
@@ -42,7 +53,7 @@ impl Sheets {
     }
 
     pub(super) fn pixel_bytes(&self) -> usize {
-        self.channels * self.element_size
+        self.channels * self.element_sizes[0]
     }
 
     pub(super) fn target_row_elements(&self) -> usize {
@@ -52,18 +63,18 @@ impl Sheets {
     /// Gives each task a band of consecutive output rows, counted through all sheets.
     pub(super) fn split(&self, origins: &Origins, cost_per_byte: usize, work: &(dyn Fn(Band<'_>) + Sync)) {
         let rows = (self.target.batch.size * self.target.rows.size) as usize * self.sheets_per_image;
-        let row_cost = self.target_row_elements() * self.element_size * cost_per_byte;
+        let row_cost = self.target_row_elements() * self.element_sizes[1] * cost_per_byte;
         tasks::split(rows, row_cost, &|rows| work(Band { sheets: self, origins, rows, staging: Scratch::default() }));
     }
 
     #[inline]
-    fn row(&self, image: &ImageAxes, origin: *mut u8, sheet: usize, y: usize) -> Run {
+    fn row(&self, image: &ImageAxes, element_size: usize, origin: *mut u8, sheet: usize, y: usize) -> Run {
         assert!(y < image.rows.size as usize);
         let (index, channel) = ((sheet / self.sheets_per_image) as i64, (sheet % self.sheets_per_image) as i64);
         let offset = index * image.batch.stride + channel * image.channels.stride + y as i64 * image.rows.stride;
         Run {
             start: origin.wrapping_offset(offset as isize),
-            element_size: self.element_size,
+            element_size,
             pixels: image.columns.size as usize,
             pixel_stride: image.columns.stride as isize,
             channels: self.channels,
@@ -89,7 +100,7 @@ impl Band<'_> {
         for index in self.rows {
             let (sheet, y) = (index / height, index % height);
             let row = Row { y, follows: index > first && y > 0, sheet, sheets, origins };
-            let target = sheets.row(&sheets.target, origins.output, sheet, y);
+            let target = sheets.row(&sheets.target, sheets.element_sizes[1], origins.output, sheet, y);
             // SAFETY: `origins` lends the output, and this row is in no other band.
             unsafe { target.write(&mut self.staging, false, |bytes| fill(row, bytes)) };
         }
@@ -124,7 +135,8 @@ impl Row<'_> {
     /// The reader does not outlive the task.
     #[inline]
     pub(super) unsafe fn read(&self, y: usize, reader: &mut Reader) {
+        let Self { sheets, origins, sheet, .. } = *self;
         // SAFETY: `origins` lends the input for longer than the task lasts.
-        unsafe { reader.seek(self.sheets.row(&self.sheets.source, self.origins.inputs[0], self.sheet, y)) }
+        unsafe { reader.seek(sheets.row(&sheets.source, sheets.element_sizes[0], origins.inputs[0], sheet, y)) }
     }
 }

@@ -1,72 +1,49 @@
+use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
-use smallvec::SmallVec;
 use umat_hal_api::ops::gaussian_blur::{Gaussian, Params};
 use umat_hal_api::spec::Request;
 use umat_hal_api::{DType, Result};
 
-use crate::families::Kernel;
-use crate::families::separable::{self, Separable};
-use crate::families::sheets::Sheets;
-use crate::simd::{Level, block_starts, load_block, store_block, vectorised};
+use crate::families::window::Frame;
+use crate::families::{Kernel, separable};
+use crate::simd::{Lane, Level, block_starts, load_block, store_block, vectorised};
 
 pub(super) fn prepare(level: Level, request: &Request<'_>) -> Result<Kernel> {
-    let (Params { x, y, border, .. }, sheets) = (Params::new(request)?, Sheets::new(request)?);
-    let radius = [x.radius(), y.radius()];
-    Ok(match request.input(0)?.dtype() {
-        DType::U8 => {
-            let weights = |axis: Gaussian| axis.fixed_weights(8).into_iter().map(|weight| weight as u16).collect();
-            separable::kernel(sheets, radius, border, Blur::<u16>::new(level, [x, y].map(weights)))
-        }
-        DType::U16 => {
-            separable::kernel(sheets, radius, border, Blur::new(level, [x, y].map(|axis| axis.fixed_weights(16))))
-        }
-        _ => separable::kernel(sheets, radius, border, Blur::new(level, [x, y].map(|axis| axis.weights()))),
-    })
-}
-
-/// Symmetric kernels whose weights, and the sums between the passes, are `W`.
-struct Blur<W> {
-    level: Level,
-    /// From the centre outward.
-    x: Vec<W>,
-    y: Vec<W>,
-}
-
-impl<W> Blur<W> {
-    fn new(level: Level, weights: [Vec<W>; 2]) -> Self {
-        let [x, y] = weights.map(|mut weights| weights.split_off(weights.len() / 2));
-        Self { level, x, y }
+    let (params, dtype) = (Params::new(request)?, request.input(0)?.dtype());
+    let frame = Frame::new(level, request, params.window())?;
+    if let Some(linear) = params.linear(dtype) {
+        return Ok(super::linear::filter(frame, &linear).kernel());
     }
-}
-
-macro_rules! blurs {
-    ($($element:ty, $sum:ty, $vector:ident: $vertical:ident, $horizontal:ident;)*) => {$(
-        impl Separable for Blur<$sum> {
-            type Element = $element;
-            type Sum = $sum;
-
-            fn vertical(&self, rows: &[&[$element]], sums: &mut [$sum]) {
-                #[inline(always)]
-                fn pass<S: Simd>(simd: S, weights: &[$sum], rows: &[&[$element]], sums: &mut [$sum]) {
-                    $vertical::<S, S::$vector>(simd, weights, rows, sums);
-                }
-                vectorised!(self.level, simd => pass(simd, &self.y, rows, sums))
+    let (channels, cost) = (frame.channels(), (2 + params.x.radius() + params.y.radius()) as usize);
+    macro_rules! fixed {
+        ($element:ty, $sum:ty, $sums:ident) => {{
+            // From the centre outward.
+            let half = |axis: Gaussian| axis.fixed_weights(<$element>::BITS).split_off(axis.radius() as usize);
+            let [x, y] = [params.x, params.y].map(|axis| Vec::from_iter(half(axis).into_iter().map(|w| w as $sum)));
+            #[inline(always)]
+            fn down<S: Simd>(simd: S, weights: &[$sum], rows: &[&[$element]], sums: &mut [$sum]) {
+                fixed_vertical::<S, <$element as Lane>::Vector<S>>(simd, weights, rows, sums);
             }
-
-            fn horizontal(&self, sums: &[$sum], channels: usize, target: &mut [$element]) {
-                #[inline(always)]
-                fn pass<S: Simd>(simd: S, weights: &[$sum], sums: &[$sum], channels: usize, target: &mut [$element]) {
-                    $horizontal::<S, S::$vector>(simd, weights, sums, channels, target);
-                }
-                vectorised!(self.level, simd => pass(simd, &self.x, sums, channels, target))
+            #[inline(always)]
+            fn across<S: Simd>(simd: S, weights: &[$sum], sums: &[$sum], channels: usize, target: &mut [$element]) {
+                fixed_horizontal::<S, <$element as Lane>::Vector<S>>(simd, weights, sums, channels, target);
             }
-        }
-    )*};
-}
-blurs! {
-    u8, u16, u8s: fixed_vertical, fixed_horizontal;
-    u16, u32, u16s: fixed_vertical, fixed_horizontal;
-    f32, f32, f32s: float_vertical, float_horizontal;
+            separable::filter(
+                frame,
+                cost,
+                DType::$sums,
+                move |rows, _, sums| {
+                    let (rows, sums) = (rows.all(), cast_slice_mut(sums));
+                    vectorised!(level, simd => down(simd, &y, &rows, sums))
+                },
+                move |sums, _, target| {
+                    let (sums, target) = (cast_slice(sums), cast_slice_mut(target));
+                    vectorised!(level, simd => across(simd, &x, sums, channels, target))
+                },
+            )
+        }};
+    }
+    Ok(if dtype == DType::U8 { fixed!(u8, u16, U16) } else { fixed!(u16, u32, I32) }.kernel())
 }
 
 /// The vectors of sums that a pass keeps in registers at once. They share the cost of finding each tap.
@@ -142,35 +119,4 @@ fn fixed_horizontal<S: Simd, V: SimdIntWiden<S>>(
         }
         store_block([upper[0].saturating_narrow(upper[1]), upper[2].saturating_narrow(upper[3])], target, at);
     }
-}
-
-#[inline(always)]
-fn float_vertical<S: Simd, V: SimdBase<S, Element = f32>>(simd: S, weights: &[f32], rows: &[&[f32]], sums: &mut [f32]) {
-    let centre = rows[weights.len() - 1];
-    for at in block_starts(sums.len(), SUMS * V::LEN) {
-        let mut totals: [V; SUMS] = load_block(simd, centre, at);
-        for total in &mut totals {
-            *total *= weights[0];
-        }
-        for (weight, above, below) in row_pairs(weights, rows) {
-            let (above, below): ([V; SUMS], [V; SUMS]) = (load_block(simd, above, at), load_block(simd, below, at));
-            for part in 0..SUMS {
-                totals[part] += (above[part] + below[part]) * weight;
-            }
-        }
-        store_block(totals, sums, at);
-    }
-}
-
-/// The same sum as down the columns, whose rows are here shifted views of one.
-#[inline(always)]
-fn float_horizontal<S: Simd, V: SimdBase<S, Element = f32>>(
-    simd: S,
-    weights: &[f32],
-    sums: &[f32],
-    channels: usize,
-    target: &mut [f32],
-) {
-    let shifted: SmallVec<[_; 32]> = (0..2 * weights.len() - 1).map(|tap| &sums[tap * channels..]).collect();
-    float_vertical::<S, V>(simd, weights, &shifted, target);
 }

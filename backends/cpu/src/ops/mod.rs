@@ -1,8 +1,11 @@
 //! The operators. Each module's `prepare` builds the tables for one request, and joins its arithmetic to a family.
 
 mod accumulate_weighted;
+mod adaptive_threshold;
 mod arithmetic;
+mod bilateral_filter;
 mod bitwise;
+mod box_filter;
 mod compare;
 mod concat;
 mod convert_scale_abs;
@@ -13,8 +16,11 @@ mod cvt_color;
 mod gaussian_blur;
 mod gemm;
 mod in_range;
+mod linear;
 mod lut;
 mod math;
+mod median_blur;
+mod morphology;
 mod pyramid;
 mod reorient;
 mod resize;
@@ -68,6 +74,18 @@ pub(crate) static ALL: &[(&OperatorSpec, Prepare)] = &[
     (&ops::convert_to::SPEC, convert_to::prepare),
     (&ops::cvt_color::SPEC, cvt_color::prepare),
     (&ops::gaussian_blur::SPEC, gaussian_blur::prepare),
+    (&ops::box_filter::BLUR, box_filter::prepare),
+    (&ops::box_filter::BOX_FILTER, box_filter::prepare),
+    (&ops::linear::FILTER_2D, linear::prepare),
+    (&ops::linear::SEP_FILTER_2D, linear::prepare),
+    (&ops::derivative::SOBEL, linear::prepare_derivative),
+    (&ops::derivative::SCHARR, linear::prepare_derivative),
+    (&ops::derivative::LAPLACIAN, linear::prepare_derivative),
+    (&ops::median_blur::SPEC, median_blur::prepare),
+    (&ops::bilateral_filter::SPEC, bilateral_filter::prepare),
+    (&ops::morphology::ERODE, morphology::prepare),
+    (&ops::morphology::DILATE, morphology::prepare),
+    (&ops::adaptive_threshold::SPEC, adaptive_threshold::prepare),
     (&ops::resize::SPEC, resize::prepare),
     (&ops::warp::AFFINE, warp::prepare),
     (&ops::warp::PERSPECTIVE, warp::prepare),

@@ -7,7 +7,7 @@ use umat_hal_api::{DeviceInfo, Result};
 use umat_hal_kernel::access::{Accessor, Format, Run, Sink, Span};
 use umat_hal_kernel::{Argument, Grid, I32, Launch, Shared, U32, barrier, kernel, per_pixel, thread_id, workgroup_id};
 
-use super::{Filter, Line, Pass};
+use super::{Filter, Pass};
 
 /// Beyond this, a strip no longer fits in registers.
 const MAX_RADIUS: usize = 15;
@@ -17,7 +17,7 @@ const SLACK: usize = 16;
 
 /// How a workgroup covers its tile. Widths are in pixels.
 #[derive(Argument, Clone, Copy, Debug)]
-pub(super) struct Shape {
+pub struct Shape {
     /// The format between the passes.
     between: Format,
     /// The width and height of one thread's strip.
@@ -46,7 +46,7 @@ impl Shape {
         if radius.max(filter.down.radius()) > MAX_RADIUS {
             return None;
         }
-        let between = filter.down.pass.format(source.format());
+        let between = filter.down.format(source.format());
         let fills =
             |&pixels: &usize| source.format().packs(pixels) && between.packs(pixels) && pixels * between.bytes() > 8;
         let strip_width = [1, 2, 4, 8, 16].into_iter().find(fills)?;
@@ -79,7 +79,8 @@ impl Shape {
     }
 }
 
-pub(super) fn launch<P: Pass>(
+/// Filters `source`, which has a border, into `sink`. The three numbers are the columns, rows and images of both.
+pub fn launch<P: Pass>(
     filter: Filter<P>,
     shape: Shape,
     source: impl Accessor,
@@ -90,44 +91,16 @@ pub(super) fn launch<P: Pass>(
     let [columns, rows] = shape.size().map(|side| side as u64);
     let groups = [(width + shape.longest_lead as u64).div_ceil(columns), height.div_ceil(rows), images];
     let grid = Grid::groups(groups, [shape.strips[0] as u32, shape.strips[1] as u32, 1]);
-    let [down, across] = [filter.down, filter.across].map(Unrolled::new);
+    let Filter { down, across } = filter;
     Launch::new(separable, Separable { source, sink, down, across, shape }, grid, device)
-}
-
-/// A pass with its weights among the scalars.
-#[derive(Argument)]
-struct Unrolled<P> {
-    pass: P,
-    weights: Vec<Vec<U32>>,
-}
-
-impl<P: Pass> Unrolled<P> {
-    fn new(Line { pass, weights }: Line<P>) -> Self {
-        Self { pass, weights: weights.into_iter().map(|words| words.into_iter().map(U32::new).collect()).collect() }
-    }
-
-    fn radius(&self) -> usize {
-        self.weights.len() - 1
-    }
-
-    /// Filters `2 * radius + 1` taps.
-    fn apply(&self, taps: &[Run]) -> Run {
-        let centre = self.radius();
-        let sum = self.pass.sum_at_once(&self.weights, taps).unwrap_or_else(|| {
-            (1..=centre).fold(self.pass.start(&self.weights[0], &taps[centre]), |sum, distance| {
-                self.pass.add(sum, &self.weights[distance], &taps[centre - distance], &taps[centre + distance])
-            })
-        });
-        self.pass.finish(sum, &taps[centre])
-    }
 }
 
 #[derive(Argument)]
 struct Separable<P: Pass, A, S> {
     source: A,
     sink: S,
-    down: Unrolled<P>,
-    across: Unrolled<P>,
+    down: P,
+    across: P,
     shape: Shape,
 }
 
@@ -154,7 +127,7 @@ impl<P: Pass, A: Accessor, S: Sink> Separable<P, A, S> {
             let rows = self.source.read_rows(Span::aligned(n, y - radius as i32, x, width), height + 2 * radius);
             let strip = tile.words(row * shape.pitch() as u32 + column * shape.words(width) as u32, shape.words(width));
             for (row, taps) in rows.windows(2 * radius + 1).enumerate() {
-                strip.skip(row * shape.pitch()).write(&self.down.apply(taps).words());
+                strip.skip(row * shape.pitch()).write(&self.down.apply_centred(taps).words());
             }
         }
     }
@@ -174,7 +147,7 @@ impl<P: Pass, A: Accessor, S: Sink> Separable<P, A, S> {
             };
             if (y < self.sink.height(n)) & (span.x < self.sink.width(n)) {
                 let start = row * shape.pitch() as u32 + run * shape.words(shape.run) as u32;
-                self.sink.write_clipped(span, self.across.apply(&self.taps(tile, start, lead)));
+                self.sink.write_clipped(span, self.across.apply_centred(&self.taps(tile, start, lead)));
             }
         }
     }

@@ -17,8 +17,8 @@ fn weigh(kernel: Gaussian, dtype: DType) -> impl Fn(&dyn Fn(i64) -> f64) -> f64 
     let (float, fixed) = (kernel.weights(), kernel.fixed_weights(bits));
     move |tap| match dtype {
         DType::F32 => {
-            let term = |d: usize| float[radius + d] * (tap(-(d as i64)) as f32 + tap(d as i64) as f32);
-            (1..=radius).fold(float[radius] * tap(0) as f32, |sum, d| sum + term(d)).into()
+            let taps = (-(radius as i64)..).zip(&float);
+            taps.fold(0f32, |sum, (d, &w)| if w as f32 == 0.0 { sum } else { sum + w as f32 * tap(d) as f32 }).into()
         }
         _ => (-(radius as i64)..).zip(&fixed).map(|(d, &w)| f64::from(w) * tap(d)).sum::<f64>() / f64::from(1 << bits),
     }

@@ -3,6 +3,7 @@
 //! Each takes and gives [`PyMat`](crate::mat::PyMat)s, does its work in [`compute`](crate::error::compute), and is
 //! declared in `umat/_native.pyi`. The Python function around it has cv2's signature, and uses a `Call` for its arrays.
 
+mod filters;
 mod geometry;
 
 use pyo3::prelude::*;
@@ -17,7 +18,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         // Geometry and matrices.
         geometry::register,
         // Filters.
-
+        filters::register,
         // Statistics and analysis.
     ];
     families.iter().try_for_each(|register| register(module))

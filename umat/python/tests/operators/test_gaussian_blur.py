@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 from oracle import PLACES, assert_same, check, check_batch, cropped, ours, rejects
-from pictures import F32, U8, U16, images, noise, photo
+from pictures import F32, F64, I16, U8, U16, images, noise, photo
 
 # The size, sigma and the vertical sigma.
 KERNELS = [
@@ -25,13 +25,13 @@ BORDERS = [cv2.BORDER_CONSTANT, cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT, cv2.BO
 
 def check_blur(src, kernel, border, **where):
     size, sigma, sigma_y = kernel
-    tolerance = 1e-6 if src.dtype == F32 else 0
+    tolerance = {I16: 1, F32: 1e-6, F64: 1e-14}.get(src.dtype, 0)
 
     def blur(cv, a):
         return cv.GaussianBlur(a, size, sigma, None, sigma_y, border)
 
-    if border == cv2.BORDER_WRAP and src.dtype == F32:
-        # OpenCV does not wrap floats, so the image is tiled instead.
+    if border == cv2.BORDER_WRAP and src.dtype not in (U8, U16):
+        # OpenCV wraps only in fixed point, so the image is tiled instead.
         tiled = cv2.GaussianBlur(cv2.copyMakeBorder(src, *[50] * 4, border), size, sigma, None, sigma_y)
         assert_same(ours(blur, src, **where), tiled[50:-50, 50:-50], tolerance)
     else:
@@ -39,7 +39,7 @@ def check_blur(src, kernel, border, **where):
 
 
 def test_images():
-    for first, src in enumerate(images()):
+    for first, src in enumerate(images([U8, U16, I16, F32, F64])):
         for index, kernel in enumerate(KERNELS):
             check_blur(src, kernel, BORDERS[(first + index) % len(BORDERS)])
 

@@ -1,0 +1,93 @@
+use std::num::Wrapping;
+use std::ops::{Add, MulAssign, Sub};
+
+use bytemuck::{Pod, cast_slice_mut};
+use umat_hal_api::ops::box_filter::{Mean, Params};
+use umat_hal_api::spec::Request;
+use umat_hal_api::{DType, Result};
+
+use crate::cast::write_as;
+use crate::families::rectangle::Fold;
+use crate::families::window::{Filter, Frame, Rows};
+use crate::families::{Kernel, separable};
+use crate::scratch::Scratch;
+use crate::simd::{Level, vectorised};
+
+pub(super) fn prepare(level: Level, request: &Request<'_>) -> Result<Kernel> {
+    let params = Params::new(request)?;
+    Ok(filter(Frame::new(level, request, params.window)?, &params).kernel())
+}
+
+pub(super) fn filter(frame: Frame, &Params { window, work, mean, dtype, .. }: &Params) -> Filter {
+    let (level, pixel_bytes) = (frame.level, frame.channels() * work.size());
+    let fold = Fold::sum(level, work);
+    let slide: Option<fn(Level, &Rows<'_>, &mut [u8])> = match (frame.dtype, work) {
+        (DType::U8, DType::U16) => Some(slide::<u8, u16>),
+        (DType::U8, DType::I32) => Some(slide::<u8, i32>),
+        (DType::U16, DType::I32) => Some(slide::<u16, i32>),
+        (DType::I16, DType::I32) => Some(slide::<i16, i32>),
+        _ => None,
+    };
+    let down = move |rows: &Rows<'_>, scratch: &mut Scratch, sums: &mut [u8]| match slide {
+        Some(slide) => slide(level, rows, sums),
+        None => fold.down(rows, scratch, sums),
+    };
+    let across = move |line: &[u8], [runs, totals, scaled]: &mut [Scratch; 3], target: &mut [u8]| {
+        let bytes = target.len() / dtype.size() * work.size();
+        let mut sum = |totals: &mut [u8]| fold.across(line, pixel_bytes, window.size[0], runs, totals);
+        match mean {
+            Mean::None => write_as(level, work, dtype, target, totals, sum),
+            Mean::Fixed { bias, factor } => {
+                sum(totals.take(bytes));
+                divide(level, totals.get(bytes / 2), bias, factor, target);
+            }
+            Mean::Single(factor) => write_as(level, DType::F32, dtype, target, scaled, |scaled| {
+                write_as(level, work, DType::F32, scaled, totals, sum);
+                scale(level, cast_slice_mut(scaled), factor);
+            }),
+            Mean::Double(factor) => write_as(level, work, dtype, target, scaled, |scaled| {
+                sum(scaled);
+                scale(level, cast_slice_mut(scaled), factor);
+            }),
+        }
+    };
+    separable::filter(if slide.is_some() { frame } else { frame.converted(work) }, 6, work, down, across)
+}
+
+/// Keeps running sums of the columns, which for integers are exact.
+fn slide<T: Pod, Sum: Pod + From<T>>(level: Level, rows: &Rows<'_>, sums: &mut [u8])
+where
+    Wrapping<Sum>: Add<Output = Wrapping<Sum>> + Sub<Output = Wrapping<Sum>>,
+{
+    let (sums, left): (&mut [Wrapping<Sum>], _) = (cast_slice_mut(sums), rows.left::<T>());
+    if let Some(left) = left {
+        let entered = rows.get::<T>(rows.taps() - 1);
+        return vectorised!(level, _ => for ((sum, &entered), &left) in sums.iter_mut().zip(entered).zip(left) {
+            *sum = *sum + Wrapping(entered.into()) - Wrapping(left.into());
+        });
+    }
+    bytemuck::fill_zeroes(sums);
+    for row in rows.all::<T>() {
+        vectorised!(level, _ => for (sum, &value) in sums.iter_mut().zip(row) {
+            *sum = *sum + Wrapping(value.into());
+        });
+    }
+}
+
+fn divide(level: Level, sums: &[u16], bias: u32, factor: u32, target: &mut [u8]) {
+    vectorised!(level, _ => {
+        let (bias, factor) = (bias, factor);
+        for (target, &sum) in target.iter_mut().zip(sums) {
+            *target = (u32::from(sum).wrapping_add(bias).wrapping_mul(factor) >> Mean::BITS).min(255) as u8;
+        }
+    })
+}
+
+fn scale<T: Copy + MulAssign>(level: Level, values: &mut [T], factor: T) {
+    vectorised!(level, _ => {
+        let factor = factor;
+        for value in values.iter_mut() {
+            *value *= factor;
+        }
+    })
+}

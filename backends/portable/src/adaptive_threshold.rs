@@ -1,0 +1,51 @@
+//! `adaptive_threshold`: a blur, into a sink that compares each mean with its pixel.
+
+use umat_hal_api::ops::adaptive_threshold::{LocalMean, Params};
+use umat_hal_api::spec::Request;
+use umat_hal_api::{DeviceInfo, Result};
+use umat_hal_kernel::access::{Accessor, Extent, Format, Run, Sink, Span};
+use umat_hal_kernel::{Argument, I32, Order, Plan, U32};
+
+use crate::window::Images;
+use crate::{box_filter, linear};
+
+pub(crate) fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
+    let Params { mean, limit, above, below, .. } = Params::new(request)?;
+    let Images { source, sink, size } = Images::new(request)?;
+    let [above, below] = [above, below].map(|value| U32::new(value.into()));
+    let sink = Compare { pixels: source.clone(), sink, limit: I32::new(limit.into()), above, below };
+    match mean {
+        LocalMean::Box(mean) => box_filter::plan_between(&mean, source, sink, size, device),
+        LocalMean::Gaussian(mean) => linear::plan_between(&mean, source, sink, size, device),
+    }
+}
+
+#[derive(Argument)]
+struct Compare<A, S> {
+    pixels: A,
+    sink: S,
+    limit: I32,
+    above: U32,
+    below: U32,
+}
+
+impl<A: Accessor, S: Sink> Extent for Compare<A, S> {
+    fn format(&self) -> Format {
+        self.pixels.format()
+    }
+
+    umat_hal_kernel::sizes_of!(self => self.sink);
+}
+
+impl<A: Accessor, S: Sink> Sink for Compare<A, S> {
+    fn write(&self, span: Span, means: Run) {
+        let mark =
+            |(pixel, mean): (I32, I32)| -> U32 { (pixel - mean).greater(&self.limit).select(self.above, self.below) };
+        let marks: Vec<_> = self.pixels.read(span).values().into_iter().zip(means.values()).map(mark).collect();
+        self.sink.write(span, Run::from_exact_values(means.format(), &marks));
+    }
+
+    fn lead(&self, n: I32, y: I32, pixels: usize) -> Option<I32> {
+        self.sink.lead(n, y, pixels)
+    }
+}

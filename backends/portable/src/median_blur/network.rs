@@ -1,0 +1,84 @@
+//! Medians of 3x3 and 5x5. Each line of taps is sorted once, and serves all the windows that hold it.
+
+use std::array::from_fn;
+
+use umat_hal_api::ops::selection::{Network, Ordered, Square};
+use umat_hal_api::{DType, DeviceInfo};
+use umat_hal_kernel::access::{Format, Run};
+use umat_hal_kernel::{Argument, F32, U32};
+
+use crate::separable::reduce::{Reduce, recast};
+use crate::window::block::Stencil;
+
+#[derive(Argument)]
+pub(super) struct Median {
+    side: usize,
+    /// Chooses the lanes in which pixels are compared.
+    reduce: Reduce,
+}
+
+impl Median {
+    pub fn new(side: usize, dtype: DType, device: &DeviceInfo) -> Self {
+        Self { side, reduce: Reduce::extreme(false, dtype, device) }
+    }
+
+    fn medians<const N: usize>(&self, lines: &[Vec<Run>]) -> Vec<Run>
+    where
+        Square: Network<N>,
+    {
+        let (format, work) = (lines[0][0].format(), self.reduce.work());
+        let words = |taps: &Vec<Run>| taps.iter().map(|tap| self.reduce.terms(tap).words()).collect::<Vec<_>>();
+        let (lines, mut medians): (Vec<_>, _) = (lines.iter().map(words).collect(), vec![Vec::new(); self.rows()]);
+        // One column of words at a time keeps few registers in use.
+        for column in 0..lines[0][0].len() {
+            let sort = |taps: &Vec<Vec<U32>>| Square::sort(from_fn(|tap| Word(taps[tap][column], work)));
+            let sorted: Vec<_> = lines.iter().map(sort).collect();
+            for (row, window) in sorted.windows(N).enumerate() {
+                // Each pair of rows puts last the one line that they do not share.
+                medians[row].push(Square::median(from_fn(|line| window[(line + 1 - row % 2) % N])).0);
+            }
+        }
+        medians
+            .iter()
+            .map(|words| recast(&Run::from_words(Format { dtype: work, ..format }, words), format.dtype))
+            .collect()
+    }
+}
+
+impl Stencil for Median {
+    fn rows(&self) -> usize {
+        if self.side == 5 && self.reduce.work().size() == 4 { 2 } else { 4 }
+    }
+
+    fn apply(&self, lines: &[Vec<Run>]) -> Vec<Run> {
+        match self.side {
+            3 => self.medians::<3>(lines),
+            5 => self.medians::<5>(lines),
+            _ => lines.concat(),
+        }
+    }
+}
+
+/// One or two elements of this type.
+#[derive(Clone, Copy)]
+struct Word(U32, DType);
+
+macro_rules! ordered {
+    ($($name:ident: $one:ident, $pair:ident;)*) => {
+        impl Ordered for Word {$(
+            fn $name(self, Self(other, dtype): Self) -> Self {
+                let word = match dtype {
+                    DType::U16 => self.0.$pair(other),
+                    DType::I16 => self.0.cast::<i32>().$pair(other.cast()).cast(),
+                    DType::F32 => F32::from_bits(self.0).$one(F32::from_bits(other)).to_bits(),
+                    _ => self.0.cast::<i32>().$one(other.cast()).cast(),
+                };
+                Self(word, dtype)
+            }
+        )*}
+    };
+}
+ordered! {
+    least: min, pair_min;
+    greatest: max, pair_max;
+}

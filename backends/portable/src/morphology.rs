@@ -1,0 +1,78 @@
+//! `erode` and `dilate`: a rectangle, or a fold over the kernel's cells.
+
+use umat_hal_api::ops::morphology::Params;
+use umat_hal_api::spec::Request;
+use umat_hal_api::{DType, DeviceInfo, Result};
+use umat_hal_kernel::access::{Format, PixelOp, Run};
+use umat_hal_kernel::{Argument, F32, Plan};
+
+use crate::separable::rectangle::Rectangle;
+use crate::separable::reduce::{Reduce, recast};
+use crate::window::{self, Fold, Images, bordered};
+
+pub(crate) fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
+    let (params, dtype) = (Params::new(request)?, request.input(0)?.dtype());
+    let Images { source, sink, size } =
+        if params.treats_channels_alike() { Images::new(request) } else { Images::split_if(request, |_, _| false) }?;
+    let Params { dilates, window, cells, border_value, .. } = params;
+    let extreme = Extreme { reduce: Reduce::extreme(dilates, dtype, device), dilates, dtype };
+    let Some(cells) = cells else {
+        let between = if dtype == DType::U8 { DType::U16 } else { dtype };
+        let reduce = [extreme.reduce; 2];
+        let rectangle = Rectangle { window, constant: border_value, reduce, between, finish: extreme };
+        return rectangle.plan(source, sink, size, device);
+    };
+    let weights: Vec<_> = cells.into_iter().map(f64::from).collect();
+    window::plan(extreme, (window, &weights), bordered(source, window.border, border_value), sink, size, device)
+}
+
+#[derive(Argument)]
+struct Extreme {
+    reduce: Reduce,
+    dilates: bool,
+    dtype: DType,
+}
+
+/// Gives a result the image's type again.
+impl PixelOp for Extreme {
+    fn format(&self, inputs: &[Format]) -> Format {
+        Format { dtype: self.dtype, ..inputs[0] }
+    }
+
+    fn apply(&self, inputs: &[Run]) -> Run {
+        recast(&inputs[0], self.dtype)
+    }
+}
+
+impl Fold for Extreme {
+    type Sum = Run;
+
+    fn format(&self, input: Format) -> Format {
+        input
+    }
+
+    fn weight_type(&self) -> DType {
+        DType::I32
+    }
+
+    fn terms(&self, pixels: &Run) -> Run {
+        self.reduce.terms(pixels)
+    }
+
+    fn start(&self, centre: &Run) -> Run {
+        let loses_to_all = match (self.dtype.is_float(), self.dilates) {
+            (true, _) => f32::NAN,
+            (false, true) => f32::NEG_INFINITY,
+            (false, false) => f32::INFINITY,
+        };
+        Run::from_values(centre.format(), &vec![F32::new(loses_to_all); centre.pixels() * centre.format().channels])
+    }
+
+    fn add(&self, sum: Run, _: &Run, tap: &Run, _: &Run) -> Run {
+        self.reduce.combine(&sum, tap)
+    }
+
+    fn finish(&self, sum: Run, _: &Run) -> Run {
+        recast(&sum, self.dtype)
+    }
+}
