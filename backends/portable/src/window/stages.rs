@@ -1,8 +1,10 @@
 //! Filters of several launches, each of which stores an accessor.
 
-use umat_hal_api::{Axis, DeviceInfo, Result};
-use umat_hal_kernel::access::{Accessor, Extent, Format, Image, Run, Sink, Span, View};
-use umat_hal_kernel::{Argument, Grid, I32, Launch, Operand, Plan, U32, global_id, kernel};
+use umat_hal_api::{DeviceInfo, Result};
+use umat_hal_kernel::access::{Accessor, Extent, Format, Image, Run, Sink, Span};
+use umat_hal_kernel::{Argument, Grid, I32, Launch, Plan, U32, global_id, kernel};
+
+use crate::scratch::scratch;
 
 pub(super) const THREADS: [u32; 3] = [32, 4, 1];
 
@@ -46,14 +48,14 @@ impl<'a> Stages<'a> {
         let ([width, height, images], format, left) = (self.size, source.format(), left.next_multiple_of(GROUP));
         let width = width.next_multiple_of(self.pixels as u64) + (left + right) as u64;
         let size = [width, height + (above + below) as u64, images];
-        let image = self.allocate(format, size)?;
+        let image = scratch(format, size, &mut self.plan)?;
         self.launch(Moved::new(source, [-(left as i32), -(above as i32)]), image.clone(), size)?;
         Ok(Moved::new(image, [left as i32, above as i32]))
     }
 
     /// Stores `source` in scratch, with no margins and its own width.
     pub fn store_image(&mut self, source: impl Accessor) -> Result<Image> {
-        let image = self.allocate(source.format(), self.size)?;
+        let image = scratch(source.format(), self.size, &mut self.plan)?;
         self.launch(source, image.clone(), self.size)?;
         Ok(image)
     }
@@ -68,20 +70,6 @@ impl<'a> Stages<'a> {
         let grid = Grid::covering([width.div_ceil(self.pixels as u64), height, images], THREADS);
         self.plan.launches.push(Launch::new(stage, Stage { source, sink, pixels: self.pixels }, grid, self.device)?);
         Ok(())
-    }
-
-    /// More scratch, as images with aligned rows.
-    fn allocate(&mut self, format: Format, [width, height, images]: [u64; 3]) -> Result<Image> {
-        let (pitch, offset) = ((width * format.bytes() as u64).next_multiple_of(16), self.plan.scratch_bytes);
-        self.plan.scratch_bytes += images * height * pitch;
-        let axis = |size, stride: u64| Axis { size, stride: stride as i64 };
-        Image::new(&View {
-            operand: Operand::Scratch,
-            dtype: format.dtype,
-            offset,
-            axes: vec![axis(images, height * pitch), axis(height, pitch), axis(width, format.bytes() as u64)],
-            channels: axis(format.channels as u64, format.dtype.size() as u64),
-        })
     }
 }
 
