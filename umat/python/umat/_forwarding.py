@@ -17,8 +17,6 @@ from ._umat import UMat
 _RECORDS = frozenset({"DMatch", "KeyPoint", "RotatedRect"})
 #: Modules of types and of Python helpers, which work only as they are.
 _UNTOUCHED = frozenset({"typing", "Mat"})
-#: The functions whose arrays are points, matrices, histograms or encoded files, whatever their types.
-_NOT_IMAGES = ("imencode", "findContours", "approxPoly", "convex", "Hough", "goodFeatures", "findChessboard")
 
 
 def missing_names(module: str) -> Callable[[str], Any]:
@@ -79,7 +77,7 @@ class _Object:
         return repr(self._target)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if isinstance(self._target, ModuleType) or callable(self._target):
+        if isinstance(self._target, ModuleType):
             return _find, (self._name,)
         return _present, (self._target, self._name)
 
@@ -105,16 +103,15 @@ class _Function(_Object):
         return (self._target,)
 
     def __call__(self, *arguments: object, **named: object) -> Any:
-        trip = _Trip()
-        umats = _umats_in([arguments, list(named.values())])
-        _native.note_forwarded(self._name, umats[0].device if umats else None)
+        trip, umats = _Trip(), _umats_in([arguments, list(named.values())])
+        device = max(umats, key=lambda umat: umat.size).device if umats else None
+        _native.note_forwarded(self._name, device)
         try:
             result = self._target(*trip.there(arguments), **{key: trip.there(value) for key, value in named.items()})
         except import_module("cv2").error as cause:
             raise error(str(cause).strip(), getattr(cause, "code", None) or -2) from cause
         trip.write_back()
-        gives_images = umats and not self._name.rpartition(".")[2].startswith(_NOT_IMAGES)
-        return trip.back(result, umats[0].device if gives_images else None)
+        return trip.back(result, device)
 
 
 def _umats_in(value: object) -> list[UMat]:
