@@ -4,6 +4,7 @@
 
 mod conform;
 mod demo;
+mod dist;
 mod install;
 mod process;
 mod python;
@@ -39,6 +40,7 @@ fn dispatch(arguments: &[OsString]) -> Result {
             Ok(())
         }
         ["demo"] | ["demo", _] => demo::run(arguments.get(1).map(Path::new)),
+        ["dist"] => dist::build(),
         ["test", ref steps @ ..] => test::run(steps),
         ["oclgrind", ..] => conform::under_oclgrind(&arguments[1..]),
         ["generate"] | ["generate", "--check"] => cargo("run --package xtask-generate --").args(&arguments[1..]).run(),
@@ -51,6 +53,7 @@ fn usage() -> String {
     format!(
         "cargo xtask demo [IMAGE]        Build everything and blur IMAGE, or a test picture, on the best device\n\
          cargo xtask test [STEP]...      Install what the tests need, then run these steps, or all of them\n\
+         cargo xtask dist                Write the wheels, and an archive with the command, to target/dist\n\
          cargo xtask generate [--check]  Write the C header and the operator reference, or check them\n\
          cargo xtask oclgrind [OPTIONS]  Run `umat conform` on Oclgrind, which finds bad accesses and races\n\n\
          The steps of `test`:{steps}"

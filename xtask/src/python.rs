@@ -1,6 +1,7 @@
 //! The tests' Python environment, and the checks of the project's Python files.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 use crate::process::{Run, command, root, target};
@@ -39,6 +40,11 @@ pub fn ptxas(python: &Path) -> Result<PathBuf> {
     }
 }
 
+/// pytest, on these files or folders.
+pub fn pytest(tests: &str) -> Result<Command> {
+    Ok(command(interpreter()?, &format!("-m pytest --quiet -p no:cacheprovider {tests}")))
+}
+
 /// Runs ruff on all Python files, and mypy on those that are not tests.
 pub fn lint() -> Result {
     let python = interpreter()?;
@@ -47,9 +53,10 @@ pub fn lint() -> Result {
     let files = command(&python, "-m ruff check --show-files").read()?;
     let files = files.lines().map(Path::new).map(|file| file.strip_prefix(root()).unwrap_or(file));
     let sources: Vec<_> = files.filter(|file| needs_types(file)).collect();
-    if sources.is_empty() { Ok(()) } else { command(&python, "-m mypy --strict").args(sources).run() }
+    command(&python, "-m mypy --strict").args(sources).run()
 }
 
 fn needs_types(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension == "py") && !file.iter().any(|folder| folder == "tests")
+    file.extension().is_some_and(|extension| extension == "py" || extension == "pyi")
+        && !file.iter().any(|folder| folder == "tests")
 }

@@ -18,10 +18,18 @@ pub fn build() -> Result<PathBuf> {
     Ok(target()?.join("release/umat"))
 }
 
-/// Checks the plugins' sizes, and what they and the command link to.
+/// As [`build`], with the Python module too. One build for all compiles what they share once.
+pub fn build_all() -> Result<PathBuf> {
+    let plugins = BACKENDS.map(|backend| format!("--package umat-plugin-{backend}")).join(" ");
+    cargo(&format!("build --release --locked --package umat-cli --package umat-python {plugins}")).run()?;
+    Ok(target()?.join("release/umat"))
+}
+
+/// Checks the plugins' sizes, and what they, the command and the Python module link to.
 pub fn check() -> Result {
-    let umat = build()?;
+    let umat = build_all()?;
     check_links(&umat)?;
+    check_links(&umat.with_file_name(format!("{DLL_PREFIX}umat_native{DLL_SUFFIX}")))?;
     for backend in BACKENDS {
         let name = format!("{DLL_PREFIX}umat_backend_{backend}{DLL_SUFFIX}");
         let plugin = umat.with_file_name(&name);

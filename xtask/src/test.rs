@@ -5,9 +5,9 @@
 
 use std::time::Instant;
 
-use crate::process::{Run, cargo};
+use crate::process::{Run, cargo, target};
 use crate::validation::Validation;
-use crate::{Result, conform, install, python, release};
+use crate::{Result, conform, dist, install, python, release};
 
 /// A part of the run that can be asked for by name.
 pub struct Step {
@@ -25,13 +25,21 @@ pub const STEPS: &[Step] = &[
     Step { name: "doc", summary: "rustdoc, with warnings denied", run: doc },
     Step { name: "generated", summary: "the C header and the operator reference are current", run: generated },
     Step { name: "tests", summary: "all tests, under Vulkan's validation layer", run: tests },
+    Step { name: "pytest", summary: "the Python package, and every operator against cv2", run: pytest },
     Step { name: "conform", summary: "the conformance suite, on every device and example", run: conform::check },
     Step {
         name: "release",
         summary: "the release build's plugins are small, and nothing links to a driver",
         run: release::check,
     },
+    Step { name: "packages", summary: "the wheels and the archive work away from the checkout", run: dist::check },
+    Step {
+        name: ONLY_BY_NAME,
+        summary: "pip and cargo install from the last commit (only when named: it compiles everything three times)",
+        run: dist::check_sources,
+    },
 ];
+const ONLY_BY_NAME: &str = "sources";
 
 /// Runs the named steps, or all of them, and stops at the first that fails.
 pub fn run(names: &[&str]) -> Result {
@@ -40,7 +48,9 @@ pub fn run(names: &[&str]) -> Result {
         return Err(format!("no step is named {unknown:?}; the steps are {}", known.join(", ")).into());
     }
     let mut times = Vec::new();
-    for step in STEPS.iter().filter(|step| names.is_empty() || names.contains(&step.name)) {
+    for step in
+        STEPS.iter().filter(|step| names.contains(&step.name) || (names.is_empty() && step.name != ONLY_BY_NAME))
+    {
         eprintln!("\n== {}: {}", step.name, step.summary);
         let start = Instant::now();
         (step.run)().map_err(|error| format!("{}: {error}", step.name))?;
@@ -88,4 +98,13 @@ fn tests() -> Result {
     let outcome = tests.run();
     let verdict = validation.finish();
     outcome.and(verdict)
+}
+
+fn pytest() -> Result {
+    install::system_packages()?;
+    cargo("build --locked --workspace --lib --bins --tests").run()?;
+    let mut tests = python::pytest("umat/python/tests")?;
+    tests.env("UMAT_TEST_BUILD", target()?.join("debug"));
+    // To give a binary for the cache, PoCL compiles a kernel a second time.
+    tests.env("UMAT_CACHE_BYTES", "0").run()
 }

@@ -29,7 +29,9 @@ class DevicePerWorker(WorkerPlugin):
 def start(devices: Sequence[str]) -> LocalCluster:
     """A cluster on this machine."""
     plugins = (DevicePerWorker(devices),)
-    return LocalCluster(len(devices), threads_per_worker=2, dashboard_address="127.0.0.1:0", plugins=plugins)
+    return LocalCluster(  # type: ignore[no-untyped-call]
+        n_workers=len(devices), threads_per_worker=2, dashboard_address="127.0.0.1:0", plugins=plugins
+    )
 
 
 def load(path: Path) -> cv.UMat:
@@ -65,7 +67,7 @@ def main() -> None:
     parser.add_argument("destination", type=Path)
     parser.add_argument("--devices", nargs="+", required=True, help="one for each worker")
     arguments = parser.parse_args()
-    with start(arguments.devices) as cluster, Client(cluster) as client:
+    with start(arguments.devices) as cluster, Client(cluster) as client:  # type: ignore[no-untyped-call]
         print(*process(client, arguments.source, arguments.destination), sep="\n")
 
 

@@ -15,9 +15,12 @@ fn class(py: Python<'_>) -> PyResult<&Bound<'_, PyType>> {
     CLASS.import(py, "umat._umat", "UMat")
 }
 
-/// The elements of the object, if it is a `UMat`.
+/// The elements of the object, if it is a `UMat` or a bare tensor.
 pub fn of(object: &Bound<'_, PyAny>) -> PyResult<Option<UMat>> {
     let py = object.py();
+    if let Ok(tensor) = object.cast_exact::<Tensor>() {
+        return Ok(Some(tensor.get().mat.clone()));
+    }
     // SAFETY: both are live objects, and the second is a type. `isinstance` is far slower when the answer is no.
     if unsafe { pyo3::ffi::PyObject_TypeCheck(object.as_ptr(), class(py)?.as_type_ptr()) } == 0 {
         return Ok(None);

@@ -1,5 +1,9 @@
 """`umat.run`."""
 
+import subprocess
+from pathlib import Path
+
+import child
 import cv2
 import numpy as np
 import pytest
@@ -45,3 +49,21 @@ def test_mistakes():
         (["gaussian_blur", IMAGE], {"ksize": 2**70}, "ksize must be"),
     ]:
         refuses(lambda cv, arguments=arguments, named=named: cv.run(*arguments, **named), match=message)
+
+
+def test_a_plugins_own_operator(tmp_path):
+    example = Path(__file__).parents[3] / "backends/example-c"
+    subprocess.run(["make", "--silent", "-C", example, f"OUT={tmp_path}"], check=True)
+    code = """
+        image = cv.UMat(np.arange(16, dtype=np.uint8).reshape(4, 4), "example")
+        halved = cv.run("com.example.binning", image)
+        print(halved.device, halved.tolist(), cv.run("binning", image, factor=4).tolist(), cv.stats()["fallbacks"])
+        print(cv.resize(image, (1, 1)).device, cv.stats()["fallbacks"])
+        try:
+            with cv.strict():
+                cv.resize(image, (1, 1))
+        except cv.error as error:
+            print(error.code)
+    """
+    lines = child.run(code, UMAT_PLUGIN_PATH=tmp_path).splitlines()
+    assert lines == ["example:0 [[3, 5], [11, 13]] [[8]] 0", "example:0 1", "-213"]

@@ -59,7 +59,7 @@ def _filled(
     if s is not None:
         if more_channels > 3:
             raise error(f"UMat: a scalar fills at most 4 channels, got {more_channels + 1}")
-        tensor.fill(_elements.pattern(np.array(scalar(s, "s")[: more_channels + 1]), depth))
+        tensor.fill(_elements.saturated(np.array(scalar(s, "s")[: more_channels + 1]), depth).tobytes())
     return tensor
 
 

@@ -15,6 +15,7 @@ from . import _constructors, _dlpack, _elements, _indexing, _native
 from ._constants import ACCESS_RW
 from ._devices import CPU, Device, default_device, resolve
 from ._error import error
+from ._expressions import Expressions
 from ._indexing import Key
 from ._native import Tensor
 from ._types import DTYPES, Array, HostArray, Scalar, Size, depth_of
@@ -28,7 +29,7 @@ _HANDLES = {
 }
 
 
-class UMat:
+class UMat(Expressions):
     """An array of up to 8 dimensions on one device.
 
     `UMat(array, device=None)` copies a NumPy array to a device: by default, `umat.default_device()`. Ranks 2, 3 and 4
@@ -39,8 +40,7 @@ class UMat:
     """
 
     __module__ = "umat"
-    __slots__ = ("__weakref__", "_tensor")
-    _tensor: Tensor
+    __slots__ = ("__weakref__",)
 
     @overload
     def __init__(self, m: Array, device: str | None = None, *, layout: str | None = None) -> None: ...
@@ -179,29 +179,15 @@ class UMat:
     def __getitem__(self, key: Key) -> UMat:
         return UMat._of(_indexing.view(self._tensor, key))
 
-    def __setitem__(self, key: Key, value: Array | Scalar) -> None:
-        target = _indexing.view(self._tensor, key)
-        if isinstance(value, int | float | np.number):
-            target.fill(_elements.pattern(np.array(value, np.float64), target.depth))
+    def __setitem__(self, key: Key | Array, value: Array | Scalar) -> None:
+        """Assigns to a view, or where a mask is not zero. The value is broadcast, rounded and saturated."""
+        source = value._tensor if isinstance(value, UMat) else value
+        if isinstance(key, UMat):
+            _elements.assign_where(self._tensor, key._tensor, source)
+        elif isinstance(key, np.ndarray) and key.dtype == np.bool_:
+            _elements.assign_where(self._tensor, Tensor.borrow(key, "the mask").copy(self.device), source)
         else:
-            self._spread(value, target.shape).copy_to(target)
-
-    def _spread(self, value: object, shape: tuple[int, ...]) -> Tensor:
-        """A value in this UMat's type and on its device, repeated to fill a shape by NumPy's rules."""
-        depth, device = self._tensor.depth, self._tensor.device
-        if isinstance(value, UMat):
-            source = value._tensor
-        elif isinstance(value, np.ndarray) and value.dtype in DTYPES:
-            source = Tensor.borrow(value, "the value")
-        else:
-            source = _elements.from_numbers(value, depth)
-        while len(source.shape) > len(shape) and source.shape[0] == 1:
-            source = source.select(0, 0)
-        if source.device != device and (source.shape, source.depth) != (shape, depth):
-            source = source.copy(device)
-        if source.depth != depth:
-            source = UMat._of(source).astype(self.dtype)._tensor
-        return source.broadcast(shape)
+            _elements.assign(_indexing.view(self._tensor, key), source)
 
     def __len__(self) -> int:
         if not self.shape:
