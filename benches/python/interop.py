@@ -153,7 +153,7 @@ def main() -> int:
         try:
             with cv.strict():
                 print(f"{check.__name__}: {check(rounds)}", flush=True)
-        except (AssertionError, BufferError, RuntimeError, TypeError, cv.error):
+        except Exception:  # noqa: BLE001 (the other checks still run)
             print(f"{check.__name__}: FAILED\n{traceback.format_exc()}", flush=True)
             status = 1
     return status
