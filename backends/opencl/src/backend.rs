@@ -10,6 +10,7 @@ use umat_hal_api::sdk::{Backend, LogLevel, log};
 use umat_hal_api::{DeviceInfo, Error, ErrorKind, Result};
 
 use crate::device::Device;
+use crate::environment::keeping_driver_list;
 use crate::error::Check;
 use crate::info::Description;
 
@@ -38,7 +39,7 @@ fn described() -> Result<&'static [Description]> {
 
 fn enumerate() -> Result<Vec<Description>> {
     let unavailable = |reason: &str| Error::new(ErrorKind::Unavailable, reason);
-    let platforms = match get_platforms() {
+    let platforms = match keeping_driver_list(get_platforms) {
         Ok(platforms) if !platforms.is_empty() => platforms,
         Ok(_) | Err(ClError(CL_PLATFORM_NOT_FOUND_KHR)) => return Err(unavailable("no OpenCL driver is installed")),
         Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => {

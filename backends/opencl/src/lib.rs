@@ -2,6 +2,7 @@
 
 mod backend;
 mod device;
+mod environment;
 mod error;
 mod event;
 mod handle;

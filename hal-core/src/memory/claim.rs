@@ -7,8 +7,8 @@ use std::sync::{PoisonError, RwLockReadGuard, RwLockWriteGuard};
 use smallvec::SmallVec;
 use umat_hal_api::{Access, Result};
 
-use super::Use;
 use super::record::Record;
+use super::{Block, Use};
 use crate::Tensor;
 
 thread_local! {
@@ -26,6 +26,15 @@ enum Guard<'a> {
 impl<'a> Claim<'a> {
     /// Fails if a block's device cannot be used, or if a mapping or a loan is in the way.
     pub(crate) fn new(uses: impl IntoIterator<Item = Use<'a>>) -> Result<Self> {
+        Self::checked(uses, Record::check)
+    }
+
+    /// For stamping a block without touching its bytes, which no mapping or loan rules out.
+    pub(super) fn of_stamps(block: &'a Block) -> Result<Self> {
+        Self::checked([(block, Access::Write)], |_, _| Ok(()))
+    }
+
+    fn checked(uses: impl IntoIterator<Item = Use<'a>>, check: impl Fn(&Record, Access) -> Result<()>) -> Result<Self> {
         let mut wanted = SmallVec::<[(&Record, Access); 4]>::new();
         for (block, access) in uses {
             block.device.driver()?;
@@ -46,7 +55,7 @@ impl<'a> Claim<'a> {
                 Access::Read => Guard::Shared { _gate: record.gate().read().unwrap_or_else(PoisonError::into_inner) },
                 _ => Guard::Alone { _gate: record.gate().write().unwrap_or_else(PoisonError::into_inner) },
             });
-            record.check(access)?;
+            check(record, access)?;
         }
         Ok(claim)
     }

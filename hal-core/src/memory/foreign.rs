@@ -88,8 +88,8 @@ impl Tensor {
         block.region.get_or_init(|| Box::new(region));
         let tensor = Self::new(Storage::new(block), placed.relative_to(start));
         if !device.has(Features::SYNCHRONOUS) {
-            let uses = [(tensor.block(), Access::Write)];
-            Claim::new(uses).and_then(|_claim| device.timeline()?.submit(&uses, |_| Ok(())))?;
+            let _claim = Claim::of_stamps(tensor.block())?;
+            device.timeline()?.submit(&[(tensor.block(), Access::Write)], |_| Ok(()))?;
         }
         device.settle().map(|()| tensor)
     }

@@ -62,7 +62,6 @@ impl Pool {
 impl Device {
     /// At least `bytes` of memory, with arbitrary contents.
     pub(crate) fn allocate(self, bytes: u64, kind: MemoryKind) -> Result<Storage> {
-        self.driver()?;
         let (info, alignment) = (self.info(), u64::from(self.info().base_alignment).max(16));
         let largest = info.max_allocation_bytes - info.max_allocation_bytes % alignment;
         if bytes > largest {
@@ -70,7 +69,7 @@ impl Device {
             return Err(Error::new(ErrorKind::OutOfMemory, text));
         }
         let (class, rounded) = size_class(bytes.next_multiple_of(alignment));
-        let block = match self.reuse(class, kind) {
+        let block = match self.reuse(class, kind, self.timeline()?) {
             Some(block) => block,
             None => self
                 .with_room(|| Block::allocate(self, rounded.min(largest), kind))
@@ -97,9 +96,9 @@ impl Device {
         error.context(format_args!("out of memory for {bytes} bytes, with {in_use}{total} in use by umat"))
     }
 
-    fn reuse(self, class: usize, kind: MemoryKind) -> Option<Box<Block>> {
+    fn reuse(self, class: usize, kind: MemoryKind, stream: &Timeline) -> Option<Box<Block>> {
         // The host touches staging memory, so work on the caller's own stream is in its way too.
-        let stream: Option<&Timeline> = self.leased_timeline().filter(|_| kind == MemoryKind::Device);
+        let stream = (kind == MemoryKind::Device).then_some(stream);
         let mut pool = self.pool(kind);
         let free = pool.classes.get(class)?;
         let mut latest = free.iter().enumerate().rev().take(MOST_SEARCHED);

@@ -60,6 +60,47 @@ pub(super) unsafe fn copy_range(walk: &Walk, range: Range<u64>, bases: [*mut u8;
     }
 }
 
+/// As [`copy_range`], for memory that a device reads next. Its copy engine is slow to take lines from the cores' caches.
+///
+/// # Safety
+/// As for [`copy_range`].
+pub(super) unsafe fn copy_range_past_caches(walk: &Walk, range: Range<u64>, bases: [*mut u8; 2]) {
+    #[cfg(target_arch = "x86_64")]
+    if walk.lines(range.clone()).any(|line| line.bytes >= 1024) && std::env::var_os("NO_NT").is_none() {
+        for line in walk.lines(range) {
+            for index in 0..line.count as i64 {
+                let [from, to] = [0, 1]
+                    .map(|side| bases[side].wrapping_offset((line.starts[side] + index * line.pitches[side]) as isize));
+                // SAFETY: the caller's promise.
+                unsafe { stream_run(from, to, line.bytes as usize) }
+            }
+        }
+        // SAFETY: every x86-64 processor has SSE.
+        return unsafe { std::arch::x86_64::_mm_sfence() };
+    }
+    // SAFETY: the caller's promise.
+    unsafe { copy_range(walk, range, bases) }
+}
+
+/// # Safety
+/// The runs may be read and written, and a store fence comes before any other use of what was written.
+#[cfg(target_arch = "x86_64")]
+unsafe fn stream_run(from: *const u8, to: *mut u8, bytes: usize) {
+    use std::arch::x86_64::{_mm_loadu_si128, _mm_stream_si128};
+
+    const CACHE_LINE: usize = 64;
+    let start = to.align_offset(CACHE_LINE).min(bytes);
+    let end = bytes - (bytes - start) % CACHE_LINE;
+    // SAFETY: the three parts make up the run, and the middle one is aligned.
+    unsafe {
+        ptr::copy_nonoverlapping(from, to, start);
+        for at in (start..end).step_by(16) {
+            _mm_stream_si128(to.add(at).cast(), _mm_loadu_si128(from.add(at).cast()));
+        }
+        ptr::copy_nonoverlapping(from.add(end), to.add(end), bytes - end);
+    }
+}
+
 /// `BYTES` is the length of the runs, or 0 for any length.
 ///
 /// # Safety

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::AcqRel};
 use umat_hal_api::{Access, Layout, MemoryKind, Result, TensorDesc};
 
 use super::engine;
-use super::host::{HostView, TASK_BYTES, copy_range};
+use super::host::{HostView, TASK_BYTES, copy_range, copy_range_past_caches};
 use super::walk::{Walk, arrange, piece, piece_count};
 use crate::Tensor;
 use crate::memory::Storage;
@@ -64,7 +64,7 @@ pub(super) fn upload(source: &HostView, destination: &Tensor) -> Result<()> {
         for_each_task(&slab, |batch, range| {
             let source: &HostView = source;
             // SAFETY: the range lies in the view and in the idle staging block, and no other task has it.
-            unsafe { copy_range(&gather, range, [source.base, staging.staging_address()]) };
+            unsafe { copy_range_past_caches(&gather, range, [source.base, staging.staging_address()]) };
             let range = piece(&slab, BATCH_BYTES, batch);
             if filled[batch].fetch_add(1, AcqRel) + 1 == piece_count(&range, TASK_BYTES) {
                 // SAFETY: the range lies in the staging block, which is ours, and in the claimed tensor.

@@ -34,6 +34,11 @@ impl Arrays {
                 module.decorate(variable, Decoration::Binding, &[binding]);
                 let aliasing = if written && sizes.len() > 1 { Decoration::Aliased } else { Decoration::Restrict };
                 module.decorate(variable, aliasing, &[]);
+                // NVIDIA's compiler moves a load past a store through another variable, though both are `Aliased`.
+                if written && sizes.len() > 1 && usage.read.contains(&memory) {
+                    module.decorate(variable, Decoration::Volatile, &[]);
+                    module.decorate(variable, Decoration::Coherent, &[]);
+                }
                 if !written {
                     module.decorate(variable, Decoration::NonWritable, &[]);
                 }

@@ -11,12 +11,15 @@ use crate::child;
 
 /// Builds `stub.c` as the plugin `name`.
 fn build(folder: &Path, name: &str, definitions: &[&str]) {
-    let here = Path::new(env!("CARGO_MANIFEST_DIR"));
+    // The sources travel in the test's binary, which may run on another machine.
+    let sources = tempfile::tempdir().unwrap();
+    std::fs::write(sources.path().join("umat_hal.h"), include_str!("../../../../hal-api/include/umat_hal.h")).unwrap();
+    std::fs::write(sources.path().join("stub.c"), include_str!("stub.c")).unwrap();
     let mut compiler = Command::new("cc");
     compiler
         .args(["-shared", "-fPIC", "-w", &format!("-DNAME=\"{name}\"")])
         .args(definitions.iter().map(|text| format!("-D{text}")));
-    compiler.arg("-I").arg(here.join("../../hal-api/include")).arg(here.join("tests/runtime/stub.c"));
+    compiler.arg("-I").arg(sources.path()).arg(sources.path().join("stub.c"));
     assert!(compiler.arg("-o").arg(folder.join(format!("libumat_backend_{name}.so"))).status().unwrap().success());
 }
 

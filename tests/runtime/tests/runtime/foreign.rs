@@ -166,6 +166,16 @@ fn a_loan_without_a_stream_waits_at_both_ends() {
 }
 
 #[test]
+fn memory_that_is_lent_can_be_wrapped_again() {
+    let late = Late::new(Model::Discrete);
+    let image = incremented(&flat(late.device(), 1));
+    let loan = image.lend(POINTER, Access::Read).unwrap();
+    let wrapped = import(late.device(), Memory::new(POINTER, loan.handle(), DType::U8, [8, 8])).unwrap();
+    assert_eq!(bytes(&wrapped), [2; 64]);
+    assert_error(wrapped.fill(&[0u8]), ErrorKind::InvalidArgument, &["lent"]);
+}
+
+#[test]
 fn an_export_is_not_reused_under_a_slow_consumer() {
     let late = Late::new(Model::Discrete);
     let (theirs, source) = (late.foreign_stream(), flat(late.device(), 1));
