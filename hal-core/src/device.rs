@@ -101,14 +101,20 @@ impl Device {
     }
 
     /// The open device, unless it is lost or belongs to a parent process.
+    #[inline]
     pub fn driver(self) -> Result<&'static Driver> {
+        self.0.driver.get().filter(|driver| driver.is_usable()).map_or_else(|| self.open(), Ok)
+    }
+
+    #[cold]
+    fn open(self) -> Result<&'static Driver> {
         let driver = self.0.driver.get_or_try_init(|| self.0.plugin.open(self.0.index, self.name()))?;
         driver.check().map(|()| driver)
     }
 
     /// Whether the device's objects may be touched at all: not in a forked child.
     pub(crate) fn is_ours(self) -> bool {
-        self.0.plugin.check_process().is_ok()
+        self.0.plugin.is_ours()
     }
 
     pub(crate) fn check_process(self) -> Result<()> {

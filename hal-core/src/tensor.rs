@@ -1,5 +1,6 @@
 //! The tensor under every `UMat`: making one, and moving its elements.
 
+use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
@@ -12,18 +13,33 @@ use crate::transfer::{self, HostView};
 
 /// A shared handle to strided elements on one device.
 #[derive(Clone)]
-pub struct Tensor {
-    storage: Arc<Storage>,
+pub struct Tensor(Arc<Elements>);
+
+struct Elements {
+    owner: Owner,
     desc: TensorDesc,
+    /// The description's, which every call needs several times.
+    span: Range<u64>,
+}
+
+enum Owner {
+    Storage(Storage),
+    /// A view holds the tensor that has the storage.
+    Whole(Tensor),
 }
 
 impl Tensor {
+    #[inline]
     pub(crate) fn new(storage: Storage, desc: TensorDesc) -> Self {
-        Self { storage: Arc::new(storage), desc }
+        Self(Arc::new(Elements { owner: Owner::Storage(storage), desc, span: desc.span() }))
     }
 
     /// A tensor of this type, layout and shape, with arbitrary contents that nobody may see.
     pub(crate) fn allocate(device: Device, like: &TensorDesc) -> Result<Self> {
+        let is_as_new = like.offset() == 0 && like.is_dense() && !like.shape().iter().any(|&size| size <= 1);
+        if is_as_new && device.info().row_alignment <= 1 {
+            return Ok(Self::new(device.allocate(like.dense_bytes(), MemoryKind::Device)?, *like));
+        }
         let mut desc = TensorDesc::dense(like.dtype(), like.layout(), like.shape())?;
         let mut bytes = desc.dense_bytes();
         if let (row_alignment @ 2.., Some([_, Some(rows), ..])) =
@@ -62,14 +78,14 @@ impl Tensor {
 
     /// The elements in row-major order.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let dense = TensorDesc::dense(self.desc.dtype(), self.desc.layout(), self.desc.shape())?;
+        let dense = TensorDesc::dense(self.desc().dtype(), self.desc().layout(), self.desc().shape())?;
         let mut bytes = zeroed_vec(dense.dense_bytes())?;
         self.read_bytes(&dense, &mut bytes).map(|()| bytes)
     }
 
     /// Copies in the elements that `desc` places in `bytes`.
     pub fn write_bytes(&self, desc: &TensorDesc, bytes: &[u8]) -> Result<()> {
-        check_alike(desc, &self.desc)?;
+        check_alike(desc, self.desc())?;
         check_inside(desc, bytes)?;
         // SAFETY: the elements lie in the slice, which is borrowed until the upload returns and is only read.
         let source = unsafe { HostView::new(bytes.as_ptr().cast_mut(), *desc) };
@@ -78,7 +94,7 @@ impl Tensor {
 
     /// Waits, and copies the elements out to where `desc` places them in `bytes`.
     pub fn read_bytes(&self, desc: &TensorDesc, bytes: &mut [u8]) -> Result<()> {
-        check_alike(&self.desc, desc)?;
+        check_alike(self.desc(), desc)?;
         check_inside(desc, bytes)?;
         check_distinct(desc)?;
         // SAFETY: the elements are distinct and lie in the slice, which is borrowed alone until the download returns.
@@ -88,16 +104,16 @@ impl Tensor {
 
     /// A copy in new memory on any device.
     pub fn copied_to(&self, device: Device) -> Result<Self> {
-        let copy = Self::allocate(device, &self.desc)?;
+        let copy = Self::allocate(device, self.desc())?;
         self.claimed(Access::Read, || transfer::copy(self, &copy))?;
         device.settle().map(|()| copy)
     }
 
     /// Copies the elements to a tensor of the same type and shape on any device. The two may overlap.
     pub fn copy_to(&self, destination: &Self) -> Result<()> {
-        check_alike(&self.desc, &destination.desc)?;
+        check_alike(self.desc(), destination.desc())?;
         destination.check_writable()?;
-        let between = self.overlaps(destination).then(|| Self::allocate(self.device(), &self.desc)).transpose()?;
+        let between = self.overlaps(destination).then(|| Self::allocate(self.device(), self.desc())).transpose()?;
         let claim = Claim::new([(self.block(), Access::Read), (destination.block(), Access::Write)])?;
         if let Some(between) = &between {
             transfer::copy(self, between)?;
@@ -142,12 +158,12 @@ impl Tensor {
 
     /// The device that holds the elements.
     pub fn device(&self) -> Device {
-        self.storage.device
+        self.block().device
     }
 
     /// Where the elements lie in their buffer.
     pub fn desc(&self) -> &TensorDesc {
-        &self.desc
+        &self.0.desc
     }
 
     /// Whether the tensor can be a destination.
@@ -161,22 +177,31 @@ impl Tensor {
     }
 
     pub(crate) fn block(&self) -> &Block {
-        &self.storage
+        match &self.0.owner {
+            Owner::Storage(storage) => storage,
+            Owner::Whole(whole) => whole.block(),
+        }
     }
 
     /// Other elements of the same memory, which must be among this tensor's.
     pub(crate) fn with_desc(&self, desc: TensorDesc) -> Self {
-        Self { storage: Arc::clone(&self.storage), desc }
+        let whole = if let Owner::Whole(whole) = &self.0.owner { whole } else { self };
+        Self(Arc::new(Elements { owner: Owner::Whole(whole.clone()), desc, span: desc.span() }))
     }
 
     /// Where the part of the buffer that a kernel sees starts.
     pub(crate) fn window_start(&self) -> u64 {
-        self.desc.span().start & !(self.device().alignment() - 1)
+        self.0.span.start & !(self.device().alignment() - 1)
+    }
+
+    /// Where that part ends.
+    pub(crate) fn window_end(&self) -> u64 {
+        self.0.span.end
     }
 
     /// The elements as a kernel or a plan sees them, which is the same for most views of one size.
     pub fn window(&self) -> TensorDesc {
-        self.desc.relative_to(self.window_start())
+        self.desc().relative_to(self.window_start())
     }
 
     /// Whether the two may have an element in common.
@@ -184,7 +209,7 @@ impl Tensor {
         if !ptr::eq(self.block(), other.block()) {
             return self.block().aliases(other.block());
         }
-        let (mine, theirs) = (self.desc.span(), other.desc.span());
+        let (mine, theirs) = (&self.0.span, &other.0.span);
         mine.start < theirs.end && theirs.start < mine.end
     }
 
@@ -192,7 +217,7 @@ impl Tensor {
         if !self.block().is_writable() {
             return Err(Error::invalid("the destination wraps read-only memory"));
         }
-        check_distinct(&self.desc)
+        check_distinct(self.desc())
     }
 }
 
@@ -224,11 +249,14 @@ fn check_inside(desc: &TensorDesc, bytes: &[u8]) -> Result<()> {
 
 /// Fails unless each axis steps over all of those with shorter strides.
 fn check_distinct(desc: &TensorDesc) -> Result<()> {
+    if desc.is_dense() {
+        return Ok(());
+    }
     let axes = desc.axes().filter(|axis| axis.size > 1).map(|axis| (axis.stride.unsigned_abs(), axis.size));
     let mut axes: SmallVec<[_; MAX_RANK]> = axes.collect();
     axes.sort_unstable();
     let extent = |inner: u64, (stride, size): (u64, u64)| (stride >= inner).then(|| inner + stride * (size - 1));
-    if !desc.is_empty() && axes.into_iter().try_fold(desc.dtype().size() as u64, extent).is_none() {
+    if axes.into_iter().try_fold(desc.dtype().size() as u64, extent).is_none() {
         let strides = desc.strides();
         return Err(Error::invalid(format!("the destination's elements overlap: {desc} with strides {strides:?}")));
     }

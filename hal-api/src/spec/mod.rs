@@ -105,7 +105,9 @@ impl OperatorSpec {
         self.infer_unnamed(attributes, inputs).map_err(|error| error.context(self.short_name()))
     }
 
-    pub(crate) fn infer_unnamed(&self, attributes: &Attributes, inputs: &[Option<TensorDesc>]) -> Result<Outputs> {
+    /// As [`infer`](Self::infer), for a caller that puts the name before every error itself.
+    #[doc(hidden)]
+    pub fn infer_unnamed(&self, attributes: &Attributes, inputs: &[Option<TensorDesc>]) -> Result<Outputs> {
         if inputs.len() != self.inputs.len() {
             let names: Vec<_> = self.inputs.iter().map(|input| input.name).collect();
             return Err(Error::invalid(format!("its inputs are {}; got {}", names.join(", "), inputs.len())));

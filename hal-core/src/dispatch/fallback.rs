@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use smallvec::SmallVec;
 use umat_hal_api::{Error, ErrorKind, Result};
 
+use super::plans::Way;
 use super::{Call, Tensors};
 use crate::log::{log, setting};
 use crate::sync::AppendOnly;
@@ -50,7 +51,7 @@ impl Device {
 
 impl Call<'_> {
     /// Runs the claimed call on the CPU, and puts the results on the device.
-    pub(super) fn fall_back(&self, reason: &Error) -> Result<()> {
+    pub(super) fn fall_back(&self, reason: &Error, results: &[Tensor]) -> Result<()> {
         let (device, cpu) = (self.device, Device::cpu());
         if device == cpu {
             return Err(reason.clone());
@@ -62,20 +63,19 @@ impl Call<'_> {
         let on_cpu = |tensor: &Tensor| Tensor::allocate(cpu, tensor.desc());
         let inputs = self.inputs.iter().map(|input| input.map(on_cpu).transpose());
         let inputs = inputs.collect::<Result<SmallVec<[_; 3]>>>()?;
-        let outputs = self.outputs.iter().copied().map(on_cpu).collect::<Result<Tensors>>()?;
-        let (inputs, outputs): (Vec<_>, Vec<_>) =
-            (inputs.iter().map(Option::as_ref).collect(), outputs.iter().collect());
-        let call = Call { device: cpu, attributes: self.attributes, inputs: &inputs, outputs: &outputs };
-        let way = call.choose(true)?;
-        if let super::Way::None(refusal) = &way {
+        let outputs = results.iter().map(on_cpu).collect::<Result<Tensors>>()?;
+        let inputs: Vec<_> = inputs.iter().map(Option::as_ref).collect();
+        let call = Call { device: cpu, attributes: self.attributes, inputs: &inputs };
+        let planned = call.plan_for(&outputs, true)?;
+        if let Way::None(refusal) = &planned.way {
             return Err(Error::unsupported(format!("{reason}, and {refusal}")));
         }
 
-        let kept = self.outputs.iter().zip(&outputs).filter(|_| self.is_masked());
-        let read = self.inputs.iter().flatten().zip(inputs.iter().flatten());
+        let kept = results.iter().zip(&outputs).filter(|_| self.is_masked());
+        let read = self.inputs.iter().flatten().copied().zip(inputs.iter().flatten().copied());
         read.chain(kept).try_for_each(|(theirs, ours)| transfer::copy(theirs, ours))?;
-        call.carry_out(way)?;
-        outputs.iter().zip(self.outputs).try_for_each(|(ours, theirs)| transfer::copy(ours, theirs))?;
+        call.carry_out(&planned.way, &outputs)?;
+        outputs.iter().zip(results).try_for_each(|(ours, theirs)| transfer::copy(ours, theirs))?;
         device.note_fallback(self.attributes.spec().short_name(), reason);
         Ok(())
     }

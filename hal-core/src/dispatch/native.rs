@@ -25,7 +25,7 @@ impl Native {
 
     /// # Safety
     /// The plan was prepared for these tensors' windows, and the caller has claimed them.
-    pub(super) unsafe fn run(&self, inputs: &[Option<&Tensor>], outputs: &[&Tensor]) -> Result<()> {
+    pub(super) unsafe fn run(&self, inputs: &[Option<&Tensor>], outputs: &[Tensor]) -> Result<()> {
         let device = self.device;
         let scratch = device.scratch(self.scratch_bytes)?;
         fn operand(tensor: &Tensor) -> crate::driver::Operand<'_> {
@@ -35,7 +35,7 @@ impl Native {
             self.spec,
             &self.attributes,
             inputs.iter().map(|input| input.map(operand)),
-            outputs.iter().copied().map(operand),
+            outputs.iter().map(operand),
         );
 
         let mut uses = SmallVec::<[Use<'_>; 6]>::new();

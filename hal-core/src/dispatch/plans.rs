@@ -5,78 +5,80 @@ use std::ptr;
 use std::sync::{Arc, Mutex};
 
 use lru::LruCache;
-use smallvec::SmallVec;
-use umat_hal_api::spec::Attributes;
-use umat_hal_api::{Error, ErrorKind, Result, TensorDesc};
+use smallvec::{SmallVec, smallvec};
+use umat_hal_api::spec::Outputs;
+use umat_hal_api::{Error, ErrorKind, Result};
 use umat_hal_kernel::Plan;
 
+use super::Call;
 use super::native::Native;
-use crate::Device;
 use crate::kernels::Program;
 use crate::sync::lock;
+use crate::{Device, Tensor};
 
 const MOST_PLANS: NonZeroUsize = NonZeroUsize::new(512).unwrap();
 
 /// One way to carry out a call.
-#[derive(Clone)]
 pub(super) enum Way {
-    Native(Arc<Native>),
+    Native(Box<Native>),
     Kernels(Arc<Program>),
     /// The device has none, for this reason.
-    None(Arc<Error>),
+    None(Error),
+    /// A tensor is empty, which no backend sees. What inference allows to come of one is zeros.
+    Zeros,
+}
+
+/// What came of validating a call and choosing its way. Another call with the same key needs neither.
+pub(super) struct Planned {
+    pub(super) outputs: Outputs,
+    pub(super) way: Way,
 }
 
 /// All that a plan depends on. The first word says what follows.
+#[derive(Default)]
 pub(crate) struct Key(SmallVec<[u64; 64]>);
 
 impl Key {
-    pub(crate) fn copy(source: &TensorDesc, destination: &TensorDesc) -> Self {
-        let mut key = Self::new(0);
+    pub(crate) fn copy(source: &Tensor, destination: &Tensor) -> Self {
+        let mut key = Self(smallvec![0]);
         key.add_tensor(Some(source));
         key.add_tensor(Some(destination));
         key
     }
 
-    pub(crate) fn fill(pattern: &[u8], destination: &TensorDesc) -> Self {
-        let mut key = Self::new(1);
+    pub(crate) fn fill(pattern: &[u8], destination: &Tensor) -> Self {
+        let mut key = Self(smallvec![1]);
         key.add_tensor(Some(destination));
-        key.0.extend(pattern.iter().map(|&byte| u64::from(byte)));
+        key.add(pattern.iter().map(|&byte| u64::from(byte)));
         key
     }
 
-    pub(super) fn operator(
-        attributes: &Attributes,
-        inputs: &[Option<TensorDesc>],
-        outputs: &[TensorDesc],
-        may_be_native: bool,
-    ) -> Self {
-        let mut key = Self::new(2 + u64::from(may_be_native));
-        key.0.push(ptr::from_ref(attributes.spec()).addr() as u64);
-        for value in attributes.values() {
-            key.0.push(value.bits().len() as u64);
-            key.0.extend_from_slice(value.bits());
+    /// Fills an empty key in place, as moving one would be a good part of a small call. An absent output is a new one.
+    pub(super) fn add_call(&mut self, call: &Call<'_>, outputs: &[Option<&Tensor>], may_be_native: bool) {
+        self.add([2 + u64::from(may_be_native), ptr::from_ref(call.attributes.spec()).addr() as u64]);
+        for value in call.attributes.values() {
+            self.0.push(value.bits().len() as u64);
+            self.add(value.bits().iter().copied());
         }
-        inputs.iter().for_each(|input| key.add_tensor(input.as_ref()));
-        outputs.iter().for_each(|output| key.add_tensor(Some(output)));
-        key
+        self.0.push(call.inputs.len() as u64);
+        call.inputs.iter().chain(outputs).for_each(|&tensor| self.add_tensor(tensor));
     }
 
-    fn new(tag: u64) -> Self {
-        Self(SmallVec::from_slice(&[tag]))
+    #[inline]
+    fn add(&mut self, words: impl IntoIterator<Item = u64>) {
+        words.into_iter().for_each(|word| self.0.push(word));
     }
 
-    fn add_tensor(&mut self, desc: Option<&TensorDesc>) {
-        let Some(desc) = desc else { return self.0.push(u64::MAX) };
-        self.0.extend_from_slice(&[
-            (desc.dtype() as u64) << 16 | (desc.layout() as u64) << 8 | desc.rank() as u64,
-            desc.offset(),
-        ]);
-        self.0.extend_from_slice(desc.shape());
-        self.0.extend_from_slice(bytemuck::cast_slice(desc.strides()));
+    fn add_tensor(&mut self, tensor: Option<&Tensor>) {
+        let Some(tensor) = tensor else { return self.0.push(u64::MAX) };
+        let desc = tensor.desc();
+        let kind = (desc.dtype() as u64) << 16 | (desc.layout() as u64) << 8 | desc.rank() as u64;
+        self.add([kind, desc.offset() - tensor.window_start()]);
+        desc.axes().for_each(|axis| self.add([axis.size, axis.stride as u64]));
     }
 }
 
-pub(crate) struct Plans(Mutex<LruCache<Box<[u64]>, Way>>);
+pub(crate) struct Plans(Mutex<LruCache<Box<[u64]>, Arc<Planned>>>);
 
 impl Default for Plans {
     fn default() -> Self {
@@ -85,18 +87,20 @@ impl Default for Plans {
 }
 
 impl Plans {
-    /// The cached way, or else the one that `find` gives with no lock held. Being unsupported is remembered too.
-    pub(super) fn get(&self, key: &Key, find: impl FnOnce() -> Result<Way>) -> Result<Way> {
-        if let Some(way) = lock(&self.0).get(&key.0[..]) {
-            return Ok(way.clone());
-        }
-        let way = match find() {
-            Err(error) if error.kind() == ErrorKind::Unsupported => Way::None(Arc::new(error)),
-            found => found?,
+    pub(super) fn find(&self, key: &Key) -> Option<Arc<Planned>> {
+        lock(&self.0).get(&key.0[..]).cloned()
+    }
+
+    /// Being unsupported is remembered too.
+    pub(super) fn insert(&self, key: &Key, outputs: Outputs, way: Result<Way>) -> Result<Arc<Planned>> {
+        let way = match way {
+            Err(error) if error.kind() == ErrorKind::Unsupported => Way::None(error),
+            way => way?,
         };
-        let evicted = lock(&self.0).push(key.0[..].into(), way.clone());
+        let planned = Arc::new(Planned { outputs, way });
+        let evicted = lock(&self.0).push(key.0[..].into(), Arc::clone(&planned));
         drop(evicted);
-        Ok(way)
+        Ok(planned)
     }
 
     pub(crate) fn clear(&self) {
@@ -108,10 +112,12 @@ impl Plans {
 impl Device {
     /// One of the runtime's own programs.
     pub(crate) fn program(self, key: Key, plan: impl FnOnce() -> Result<Plan>) -> Result<Arc<Program>> {
-        match self.local().plans.get(&key, || Ok(Way::Kernels(Arc::new(Program::new(self, self.info(), plan)?))))? {
-            Way::Kernels(program) => Ok(program),
-            Way::None(reason) => Err(Error::clone(&reason)),
-            Way::Native(_) => unreachable!("only an operator's key leads to a backend's plan"),
+        let plans = &self.local().plans;
+        let way = || Program::new(self, self.info(), plan).map(|program| Way::Kernels(Arc::new(program)));
+        match &plans.find(&key).map_or_else(|| plans.insert(&key, Outputs::default(), way()), Ok)?.way {
+            Way::Kernels(program) => Ok(Arc::clone(program)),
+            Way::None(reason) => Err(reason.clone()),
+            Way::Native(_) | Way::Zeros => unreachable!("only an operator's key leads to these"),
         }
     }
 }

@@ -70,7 +70,7 @@ pub(super) fn rescue(
         let mut read = read.collect::<Result<Vec<_>>>()?;
         read.resize(spec.inputs.len(), None);
         let written = inferred.iter().map(|desc| Tensor::zeros(cpu, desc)).collect::<Result<Vec<_>>>()?;
-        if (Call { device, attributes, inputs, outputs: destinations }).is_masked() {
+        if (Call { device, attributes, inputs }).is_masked() {
             destinations.iter().zip(&written).try_for_each(|(kept, output)| kept.copy_to(output))?;
         }
         function(attributes, &read, &written)?;

@@ -39,6 +39,11 @@ unsafe impl Sync for Driver {}
 
 impl Driver {
     /// Fails if the device is lost, or belongs to the process that this one was forked from.
+    #[inline]
+    pub(crate) fn is_usable(&self) -> bool {
+        self.plugin.is_ours() && self.lost.get().is_none()
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         self.plugin.check_process().map_err(|error| error.context(self.name))?;
         self.lost.get().map_or(Ok(()), |error| Err(error.clone()))
@@ -50,7 +55,7 @@ impl Driver {
     }
 
     pub(crate) fn is_inherited(&self) -> bool {
-        self.plugin.check_process().is_err()
+        !self.plugin.is_ours()
     }
 
     /// Gives up on the device. The first cause is the one that every later call reports.

@@ -80,8 +80,7 @@ impl Plugin {
 
     /// Fails in a process forked after the driver started: its threads and device state stayed with the parent.
     pub(crate) fn check_process(&self) -> Result<()> {
-        let started_in = self.started_in.load(Relaxed);
-        if started_in == NOT_STARTED || started_in == umat_threads::generation() {
+        if self.is_ours() {
             return Ok(());
         }
         Err(Error::new(
@@ -89,6 +88,11 @@ impl Plugin {
             "its driver was started before this process was forked, and drivers do not survive a fork; \
              spawn the process instead, or fork before using the device",
         ))
+    }
+
+    #[inline]
+    pub(crate) fn is_ours(&self) -> bool {
+        [NOT_STARTED, umat_threads::generation()].contains(&self.started_in.load(Relaxed))
     }
 
     /// Starts the driver and describes its devices. Only the CPU's plugin `survives_fork`.

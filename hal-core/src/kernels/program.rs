@@ -54,18 +54,18 @@ impl Program {
 
     /// # Safety
     /// The plan was made for these tensors' windows, and the caller has claimed them.
-    pub(crate) unsafe fn run(&self, inputs: &[Option<&Tensor>], outputs: &[&Tensor]) -> Result<()> {
+    pub(crate) unsafe fn run(&self, inputs: &[Option<&Tensor>], outputs: &[Tensor]) -> Result<()> {
         let device = self.device;
         let scratch = device.scratch(self.scratch_bytes)?;
         let bind = |operand: &Operand| {
             let tensor = match *operand {
                 Operand::Input(index) => inputs.get(index).copied().flatten(),
-                Operand::Output(index) => outputs.get(index).copied(),
+                Operand::Output(index) => outputs.get(index),
                 Operand::Table(index) => self.tables.get(index),
                 Operand::Scratch => None,
             };
             match (tensor, &scratch) {
-                (Some(tensor), _) => binding(tensor.block(), tensor.window_start(), tensor.desc().span().end),
+                (Some(tensor), _) => binding(tensor.block(), tensor.window_start(), tensor.window_end()),
                 (_, Some(scratch)) if *operand == Operand::Scratch => binding(scratch, 0, self.scratch_bytes),
                 _ => Err(Error::failed(format!("the plan uses {operand:?}, which the call lacks"))),
             }
@@ -137,8 +137,9 @@ impl Device {
         let program = Program::new(self, info, || Ok(plan.clone()))?;
         let reads = inputs.iter().map(|input| (input.block(), Access::Read));
         let claim = Claim::new(reads.chain(outputs.iter().map(|output| (output.block(), Access::Write))))?;
+        let outputs: Vec<_> = outputs.iter().copied().cloned().collect();
         // SAFETY: the caller's promise, and the claim above.
-        unsafe { program.run(&inputs.iter().copied().map(Some).collect::<Vec<_>>(), outputs) }?;
+        unsafe { program.run(&inputs.iter().copied().map(Some).collect::<Vec<_>>(), &outputs) }?;
         drop(claim);
         self.settle()
     }

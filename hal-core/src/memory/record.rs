@@ -43,12 +43,20 @@ impl Record {
         &self.order.get().gate
     }
 
+    #[inline]
     pub(super) fn add_conflicts(&self, access: Access, on: Option<&Timeline>, conflicts: &mut Conflicts) {
         let history = lock(&self.order.get().history);
-        let reads = history.reads.iter().filter(|_| access.writes()).map(|stamp| (stamp, Access::Read));
-        let earlier = history.write.map(|stamp| (stamp, Access::Write)).into_iter().chain(reads);
-        conflicts
-            .extend(earlier.filter(|(stamp, _)| !on.is_some_and(|on| stamp.is_on(on)) && !stamp.is_known_complete()));
+        let mut consider = |stamp: Stamp, earlier| {
+            if !on.is_some_and(|on| stamp.is_on(on)) && !stamp.is_known_complete() {
+                conflicts.push((stamp, earlier));
+            }
+        };
+        if let Some(write) = history.write {
+            consider(write, Access::Write);
+        }
+        if access.writes() {
+            history.reads.iter().for_each(|read| consider(read, Access::Read));
+        }
     }
 
     pub(super) fn stamp(&self, stamp: Stamp, access: Access) {

@@ -39,9 +39,9 @@ pub(crate) fn fill(tensor: &Tensor, pattern: &[u8]) -> Result<()> {
 /// `pattern` is one element, or the whole of the last axis.
 fn fill_last_axis(tensor: &Tensor, pattern: &[u8]) -> Result<()> {
     let (device, window) = (tensor.device(), tensor.window());
-    let program = device.program(Key::fill(pattern, &window), || strided::fill(pattern, &window, device.info()));
+    let program = device.program(Key::fill(pattern, tensor), || strided::fill(pattern, &window, device.info()));
     // SAFETY: the program was planned for this window, and the tensor is claimed.
-    or_else(program.and_then(|program| unsafe { program.run(&[], &[tensor]) }), || {
+    or_else(program.and_then(|program| unsafe { program.run(&[], std::slice::from_ref(tensor)) }), || {
         // As many of the inner axes as make a small array, which the others repeat.
         let (mut strides, mut bytes) =
             (SmallVec::<[i64; MAX_RANK]>::from_elem(0, window.rank()), window.dtype().size() as u64);

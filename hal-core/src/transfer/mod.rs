@@ -115,8 +115,8 @@ fn copy_by_kernel(source: &Tensor, destination: &Tensor) -> Result<()> {
     if device != destination.device() {
         return no_way();
     }
-    let (from, to) = (source.window(), destination.window());
-    let program = device.program(Key::copy(&from, &to), || strided::copy(&from, &to, device.info()))?;
+    let plan = || strided::copy(&source.window(), &destination.window(), device.info());
+    let program = device.program(Key::copy(source, destination), plan)?;
     // SAFETY: the program was planned for these windows, and the tensors are claimed.
-    unsafe { program.run(&[Some(source)], &[destination]) }
+    unsafe { program.run(&[Some(source)], std::slice::from_ref(destination)) }
 }

@@ -40,7 +40,10 @@ impl<'a> Arithmetic<'a> {
     }
 
     fn call(self, spec: &'static OperatorSpec, operands: [Operand<'a>; 2]) -> Result<Call<'a>> {
-        Call::binary(spec, operands, self.mask)?.with("dtype", self.dtype)?.with("scale", self.scale)
+        match (self.dtype, self.scale) {
+            (None, None) => Call::binary(spec, operands, self.mask),
+            _ => Call::binary(spec, operands, self.mask)?.with("dtype", self.dtype)?.with("scale", self.scale),
+        }
     }
 }
 

@@ -12,21 +12,27 @@ pub(super) struct Call<'a> {
 
 impl<'a> Call<'a> {
     /// A call with these first inputs.
+    #[inline]
     pub(super) fn new(spec: &'static OperatorSpec, first: &[Option<&'a UMat>]) -> Self {
         Self { attributes: Attributes::new(spec), inputs: std::array::from_fn(|index| *first.get(index)?) }
     }
 
     /// A call with two operands and a mask.
+    #[inline]
     pub(super) fn binary(
         spec: &'static OperatorSpec,
         operands: [Operand<'a>; 2],
         mask: Option<&'a UMat>,
     ) -> Result<Self> {
-        let call = Self::new(spec, &[operands[0].mat, operands[1].mat, mask]);
-        operands.into_iter().try_fold(call, |call, operand| call.with("scalar", operand.scalar))
+        let mut call = Self::new(spec, &[operands[0].mat, operands[1].mat, mask]);
+        for operand in operands.iter().filter(|operand| !operand.scalar.is_absent()) {
+            call.attributes.set("scalar", operand.scalar.clone())?;
+        }
+        Ok(call)
     }
 
     /// Sets an attribute, unless the value is absent.
+    #[inline]
     pub(super) fn with(mut self, name: &str, value: impl Into<Value>) -> Result<Self> {
         let value = value.into();
         if !value.is_absent() {
