@@ -1,11 +1,10 @@
 //! A backend's own version of an operator.
 
-use smallvec::SmallVec;
+use umat_hal_api::Result;
 use umat_hal_api::spec::{OperatorSpec, RawAttributes, Request};
-use umat_hal_api::{Access, Result};
 
 use crate::driver::{Call, Prepared};
-use crate::memory::{Retiring, Use};
+use crate::memory::{Retiring, Uses, add_uses};
 use crate::{Device, Tensor};
 
 pub(super) struct Native {
@@ -38,11 +37,8 @@ impl Native {
             outputs.iter().map(operand),
         );
 
-        let mut uses = SmallVec::<[Use<'_>; 6]>::new();
-        uses.extend(inputs.iter().flatten().map(|tensor| (tensor.block(), Access::Read)));
-        uses.extend(
-            outputs.iter().map(|tensor| tensor.block()).chain(scratch.as_deref()).map(|block| (block, Access::Write)),
-        );
+        let mut uses = Uses::new();
+        add_uses(&mut uses, inputs, outputs, scratch.as_deref());
         let scratch = scratch.as_ref().map(|scratch| &scratch.buffer);
         device.with_room(|| {
             // SAFETY: the caller's promise; stamps keep the memory, and retirement keeps the plan.

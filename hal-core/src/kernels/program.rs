@@ -8,7 +8,7 @@ use umat_hal_api::{Access, DType, DeviceInfo, Error, KernelFormat, Layout, Resul
 use umat_hal_kernel::{Launch, Operand, Plan};
 
 use super::Kernel;
-use crate::memory::{Block, Claim, Use};
+use crate::memory::{Block, Claim, Uses, add_uses};
 use crate::transfer::{self, HostView};
 use crate::{Device, Tensor};
 
@@ -71,15 +71,15 @@ impl Program {
             }
         };
         let mut bindings = SmallVec::<[umat_hal_binding; 8]>::new();
-        for operand in self.steps.iter().flat_map(|step| &step.buffers) {
-            bindings.push(bind(operand)?);
+        for step in &self.steps {
+            for operand in &step.buffers {
+                bindings.push(bind(operand)?);
+            }
         }
 
-        let mut uses = SmallVec::<[Use<'_>; 6]>::new();
-        uses.extend(inputs.iter().flatten().copied().chain(&self.tables).map(|tensor| (tensor.block(), Access::Read)));
-        uses.extend(
-            outputs.iter().map(|tensor| tensor.block()).chain(scratch.as_deref()).map(|block| (block, Access::Write)),
-        );
+        let mut uses = Uses::new();
+        add_uses(&mut uses, inputs, outputs, scratch.as_deref());
+        self.tables.iter().for_each(|table| uses.push((table.block(), Access::Read)));
         let submit = || {
             device.timeline()?.submit(&uses, |queue| {
                 let mut rest = &bindings[..];

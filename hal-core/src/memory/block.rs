@@ -98,8 +98,13 @@ impl Block {
     /// The pending work that an access must follow, other than that `on` the stream which will make it.
     pub(crate) fn conflicts(&self, access: Access, on: Option<&Timeline>) -> Conflicts {
         let mut conflicts = Conflicts::new();
-        self.records.iter().for_each(|record| record.add_conflicts(access, on, &mut conflicts));
+        self.add_conflicts(access, on, &mut conflicts);
         conflicts
+    }
+
+    #[inline]
+    pub(crate) fn add_conflicts(&self, access: Access, on: Option<&Timeline>, conflicts: &mut Conflicts) {
+        self.records.iter().for_each(|record| record.add_conflicts(access, on, conflicts));
     }
 
     pub(crate) fn stamp(&self, stamp: Stamp, access: Access) {

@@ -42,7 +42,7 @@ impl<'a> Claim<'a> {
                 // A driver may keep its pinned pages from a forked child.
                 staging.device.check_process()?;
             }
-            wanted.extend(block.records.iter().map(|record| (&**record, access)));
+            block.records.iter().for_each(|record| wanted.push((&**record, access)));
         }
         // One order for all threads rules out a deadlock. A write sorts first, and stands for the record's other uses.
         wanted.sort_unstable_by_key(|&(record, access)| (ptr::from_ref(record), !access.writes()));

@@ -7,7 +7,7 @@ use umat_hal_api::{Access, Features, Result};
 
 use super::{Stamp, Stamps, Timeline};
 use crate::driver::Queue;
-use crate::memory::Use;
+use crate::memory::{Conflicts, Use};
 use crate::sync::lock;
 
 impl Timeline {
@@ -19,15 +19,14 @@ impl Timeline {
         uses: &[Use<'_>],
         enqueue: impl FnOnce(&mut Queue) -> Result<()>,
     ) -> Result<Stamp> {
-        let mut needed = Stamps::default();
-        for &(block, access) in uses {
-            for (stamp, earlier) in block.conflicts(access, Some(self)) {
-                if stamp.timeline.device == self.device {
-                    needed.insert(stamp);
-                } else {
-                    // No stream can wait for another device's event, so this thread does.
-                    stamp.wait_for(earlier)?;
-                }
+        let (mut conflicts, mut needed) = (Conflicts::new(), Stamps::default());
+        uses.iter().for_each(|&(block, access)| block.add_conflicts(access, Some(self), &mut conflicts));
+        for &(stamp, earlier) in &conflicts {
+            if stamp.timeline.device == self.device {
+                needed.insert(stamp);
+            } else {
+                // No stream can wait for another device's event, so this thread does.
+                stamp.wait_for(earlier)?;
             }
         }
         let (stamp, outcome) = self.submit_after(&needed, enqueue)?;
