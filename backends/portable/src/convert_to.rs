@@ -3,13 +3,22 @@
 use umat_hal_api::ops::convert_to::Params;
 use umat_hal_api::spec::Request;
 use umat_hal_api::{DType, DeviceInfo, Result};
-use umat_hal_kernel::access::{Format, PixelOp, Run, View};
+use umat_hal_kernel::access::{Format, PixelOp, Run, Tensor, View};
 use umat_hal_kernel::{Argument, F32, F64, Float, Operand, Plan, Val, per_pixel};
 
 pub(crate) fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
     let source = View::elements(Operand::Input(0), request.input(0)?);
     let destination = View::elements(Operand::Output(0), &request.outputs[0]);
-    per_pixel::plan(&ConvertTo::new(&Params::new(request)?), &[source], destination, device)
+    let (params, factors) =
+        (Params::new(request)?, request.inputs[1].map(|desc| Tensor::new(Operand::Input(1), &desc)));
+    let op = match factors.transpose()? {
+        Some(factors) => ConvertTo {
+            dtype: params.dtype,
+            scale: Scale::Stored { factors, is_double: params.work == Some(DType::F64) },
+        },
+        None => ConvertTo::new(&params),
+    };
+    per_pixel::plan(&op, &[source], destination, device)
 }
 
 /// Scales each channel and saturates it to another type.
@@ -25,6 +34,7 @@ enum Scale {
     None,
     Single([F32; 2]),
     Double([F64; 2]),
+    Stored { factors: Tensor<f64>, is_double: bool },
 }
 
 impl ConvertTo {
@@ -54,6 +64,8 @@ impl PixelOp for ConvertTo {
             Scale::None => inputs[0].convert(self.dtype),
             Scale::Single(scale) => self.scaled(&inputs[0], scale),
             Scale::Double(scale) => self.scaled(&inputs[0], scale),
+            Scale::Stored { ref factors, is_double: true } => self.scaled(&inputs[0], [factors[0], factors[1]]),
+            Scale::Stored { ref factors, .. } => self.scaled::<f32>(&inputs[0], [factors[0].cast(), factors[1].cast()]),
         }
     }
 }

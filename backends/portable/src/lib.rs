@@ -8,23 +8,38 @@ mod bilateral_filter;
 mod bits;
 pub mod bitwise;
 pub mod box_filter;
+mod calc_hist;
+mod canny;
+mod clahe;
 pub mod compare;
+mod component_stats;
+mod components;
 pub mod concat;
+mod connected_components;
 pub mod convert_scale_abs;
 pub mod convert_to;
 mod copy_make_border;
 pub mod copy_to;
+mod count_non_zero;
 pub mod cvt_color;
 pub mod elementwise;
+mod equalize_hist;
 pub mod gaussian_blur;
 mod gemm;
 pub mod in_range;
+mod integral;
 pub mod linear;
 pub mod lut;
 pub mod math;
 mod median_blur;
+mod min_max_loc;
+mod moments;
 mod morphology;
+mod norm;
+mod normalize_factors;
+mod otsu_threshold;
 mod pyramid;
+mod reduction;
 mod reorient;
 pub mod resampling;
 pub mod resize;
@@ -91,6 +106,21 @@ pub fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
         }
         abi::UMAT_HAL_OP_PYR_DOWN | abi::UMAT_HAL_OP_PYR_UP => pyramid::plan(request, device),
         abi::UMAT_HAL_OP_GEMM => gemm::plan(request, device),
+        abi::UMAT_HAL_OP_SUM_ELEMS | abi::UMAT_HAL_OP_MEAN | abi::UMAT_HAL_OP_MEAN_STD_DEV => {
+            moments::plan(request, device)
+        }
+        abi::UMAT_HAL_OP_MIN_MAX_LOC => min_max_loc::plan(request, device),
+        abi::UMAT_HAL_OP_COUNT_NON_ZERO => count_non_zero::plan(request, device),
+        abi::UMAT_HAL_OP_NORM => norm::plan(request, device),
+        abi::UMAT_HAL_OP_NORMALIZE_FACTORS => normalize_factors::plan(request, device),
+        abi::UMAT_HAL_OP_CALC_HIST => calc_hist::plan(request, device),
+        abi::UMAT_HAL_OP_EQUALIZE_HIST => equalize_hist::plan(request, device),
+        abi::UMAT_HAL_OP_CLAHE => clahe::plan(request, device),
+        abi::UMAT_HAL_OP_OTSU_THRESHOLD => otsu_threshold::plan(request, device),
+        abi::UMAT_HAL_OP_INTEGRAL => integral::plan(request, device),
+        abi::UMAT_HAL_OP_CANNY => canny::plan(request, device),
+        abi::UMAT_HAL_OP_CONNECTED_COMPONENTS => connected_components::plan(request, device),
+        abi::UMAT_HAL_OP_COMPONENT_STATS => component_stats::plan(request, device),
         _ => Err(Error::unsupported(format!("there is no portable kernel for {}", request.spec.name))),
     }
 }

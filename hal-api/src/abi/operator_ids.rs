@@ -111,3 +111,33 @@ pub const UMAT_HAL_OP_ERODE: u32 = 509;
 pub const UMAT_HAL_OP_DILATE: u32 = 510;
 /// `org.opencv.adaptive_threshold`.
 pub const UMAT_HAL_OP_ADAPTIVE_THRESHOLD: u32 = 511;
+/// `org.opencv.sum_elems`.
+pub const UMAT_HAL_OP_SUM_ELEMS: u32 = 600;
+/// `org.opencv.mean`.
+pub const UMAT_HAL_OP_MEAN: u32 = 601;
+/// `org.opencv.mean_std_dev`.
+pub const UMAT_HAL_OP_MEAN_STD_DEV: u32 = 602;
+/// `org.opencv.min_max_loc`.
+pub const UMAT_HAL_OP_MIN_MAX_LOC: u32 = 603;
+/// `org.opencv.count_non_zero`.
+pub const UMAT_HAL_OP_COUNT_NON_ZERO: u32 = 604;
+/// `org.opencv.norm`.
+pub const UMAT_HAL_OP_NORM: u32 = 605;
+/// `org.opencv.normalize_factors`.
+pub const UMAT_HAL_OP_NORMALIZE_FACTORS: u32 = 606;
+/// `org.opencv.calc_hist`.
+pub const UMAT_HAL_OP_CALC_HIST: u32 = 607;
+/// `org.opencv.equalize_hist`.
+pub const UMAT_HAL_OP_EQUALIZE_HIST: u32 = 608;
+/// `org.opencv.clahe`.
+pub const UMAT_HAL_OP_CLAHE: u32 = 609;
+/// `org.opencv.otsu_threshold`.
+pub const UMAT_HAL_OP_OTSU_THRESHOLD: u32 = 610;
+/// `org.opencv.integral`.
+pub const UMAT_HAL_OP_INTEGRAL: u32 = 611;
+/// `org.opencv.canny`.
+pub const UMAT_HAL_OP_CANNY: u32 = 700;
+/// `org.opencv.connected_components`.
+pub const UMAT_HAL_OP_CONNECTED_COMPONENTS: u32 = 701;
+/// `org.opencv.component_stats`.
+pub const UMAT_HAL_OP_COMPONENT_STATS: u32 = 702;

@@ -11,29 +11,43 @@ pub mod bilateral_filter;
 pub mod bitwise;
 mod border;
 pub mod box_filter;
+pub mod calc_hist;
+pub mod canny;
 mod choice;
+pub mod clahe;
 pub mod compare;
+pub mod component_stats;
 pub mod concat;
+pub mod connected_components;
 pub mod convert_scale_abs;
 pub mod convert_to;
 pub mod copy_make_border;
 pub mod copy_to;
+pub mod count_non_zero;
 pub mod cvt_color;
 pub mod derivative;
 pub mod elementwise;
+pub mod equalize_hist;
 pub mod gaussian_blur;
 pub mod gemm;
 mod geometry;
 mod image;
 pub mod in_range;
+pub mod integral;
 mod layout;
 pub mod linear;
 pub mod lut;
 pub mod math;
 pub mod median_blur;
 mod members;
+pub mod min_max_loc;
+pub mod moments;
 pub mod morphology;
+pub mod norm;
+pub mod normalize_factors;
+pub mod otsu_threshold;
 pub mod pyramid;
+pub mod reduction;
 pub mod reorient;
 pub mod resampling;
 pub mod resize;
@@ -112,4 +126,19 @@ pub static ALL: &[&OperatorSpec] = &[
     &pyramid::DOWN,
     &pyramid::UP,
     &gemm::SPEC,
+    &moments::SUM_ELEMS,
+    &moments::MEAN,
+    &moments::MEAN_STD_DEV,
+    &min_max_loc::SPEC,
+    &count_non_zero::SPEC,
+    &norm::SPEC,
+    &normalize_factors::SPEC,
+    &calc_hist::SPEC,
+    &equalize_hist::SPEC,
+    &clahe::SPEC,
+    &otsu_threshold::SPEC,
+    &integral::SPEC,
+    &canny::SPEC,
+    &connected_components::SPEC,
+    &component_stats::SPEC,
 ];

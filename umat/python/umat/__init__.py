@@ -11,6 +11,7 @@ is forwarded to cv2.
 
 from . import _forwarding, _native
 from . import ocl as ocl
+from ._analysis import *
 from ._arithmetic import *
 from ._color import *
 from ._color_codes import *
@@ -19,9 +20,11 @@ from ._devices import *
 from ._error import error as error
 from ._filters import *
 from ._geometry import *
+from ._histograms import *
 from ._matrices import *
 from ._morphology import *
 from ._runtime import *
+from ._statistics import *
 from ._transforms import *
 from ._type_codes import *
 from ._umat import UMat as UMat

@@ -97,3 +97,6 @@ def structuring_element(shape: int, ksize: tuple[int, int], anchor: tuple[int, i
 def gaussian_kernel(ksize: int, sigma: float) -> HostArray: ...
 
 # Statistics and analysis.
+def normalize(
+    src: UMat, dst: UMat | None, bounds: tuple[float, float], kind: int, depth: int, mask: UMat | None, /
+) -> UMat: ...

@@ -4,7 +4,7 @@ use super::Operand;
 use crate::spec::{OperatorSpec, Value};
 use crate::{Attributes, Result, UMat};
 
-/// A call of an operator with one output, ready to be run.
+/// A call of an operator, ready to be run.
 pub(super) struct Call<'a> {
     attributes: Attributes,
     inputs: [Option<&'a UMat>; 4],
@@ -14,7 +14,12 @@ impl<'a> Call<'a> {
     /// A call with these first inputs.
     #[inline]
     pub(super) fn new(spec: &'static OperatorSpec, first: &[Option<&'a UMat>]) -> Self {
-        Self { attributes: Attributes::new(spec), inputs: std::array::from_fn(|index| *first.get(index)?) }
+        Self::of(Attributes::new(spec), first)
+    }
+
+    /// A call with the attributes of some options, and these first inputs.
+    pub(super) fn of(attributes: Attributes, first: &[Option<&'a UMat>]) -> Self {
+        Self { attributes, inputs: std::array::from_fn(|index| *first.get(index)?) }
     }
 
     /// A call with two operands and a mask.
@@ -49,6 +54,17 @@ impl<'a> Call<'a> {
         crate::run_into(&self.attributes, self.inputs(), &[dst])
     }
 
+    /// For an operator with two outputs.
+    pub(super) fn run_pair(&self) -> Result<(UMat, UMat)> {
+        let mut outputs = crate::run(&self.attributes, self.inputs())?;
+        let second = outputs.remove(1);
+        Ok((outputs.remove(0), second))
+    }
+
+    pub(super) fn run_into_pair(&self, (first, second): (&UMat, &UMat)) -> Result<()> {
+        crate::run_into(&self.attributes, self.inputs(), &[first, second])
+    }
+
     fn inputs(&self) -> &[Option<&'a UMat>] {
         &self.inputs[..self.attributes.spec().inputs.len()]
     }
@@ -78,3 +94,22 @@ macro_rules! calls {
     )*};
 }
 pub(super) use calls;
+
+/// As [`calls`], for operators with two outputs.
+macro_rules! pair_calls {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident, $into:ident($src:ident: &UMat; $option:ident: $option_type:ty) => $call:expr;
+    )*) => {$(
+        $(#[$doc])*
+        pub fn $name($src: &$crate::UMat, $option: $option_type) -> $crate::Result<($crate::UMat, $crate::UMat)> {
+            $call.run_pair()
+        }
+
+        #[doc = concat!("As [`", stringify!($name), "`], into a pair of the results' device, types and shapes.")]
+        pub fn $into($src: &$crate::UMat, dst: (&$crate::UMat, &$crate::UMat), $option: $option_type) -> $crate::Result<()> {
+            $call.run_into_pair(dst)
+        }
+    )*};
+}
+pub(super) use pair_calls;

@@ -1,10 +1,13 @@
 //! The ways in which operators walk their tensors. A family owns strides, borders, scratch and threads, and leaves to
 //! each member only its arithmetic on slices.
 
+pub(crate) mod components;
 pub(crate) mod elementwise;
 mod halo;
+pub(crate) mod passes;
 pub(crate) mod per_pixel;
 pub(crate) mod rectangle;
+pub(crate) mod reduction;
 pub(crate) mod resampling;
 pub(crate) mod rows;
 pub(crate) mod sampling;

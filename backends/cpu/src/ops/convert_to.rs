@@ -1,7 +1,7 @@
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast_slice, cast_slice_mut, from_bytes};
 use umat_hal_api::ops::convert_to::Params;
 use umat_hal_api::spec::Request;
-use umat_hal_api::{DType, Result};
+use umat_hal_api::{Axis, DType, Result};
 
 use crate::cast::{Saturate, cast, read_as, with_pixel_type, write_as};
 use crate::families::Kernel;
@@ -12,7 +12,7 @@ type Scale = fn(Level, [f64; 2], &[u8], &mut [u8]);
 
 pub(super) fn prepare(level: Level, request: &Request<'_>) -> Result<Kernel> {
     let (Params { dtype: to, alpha, beta, work, .. }, from) = (Params::new(request)?, request.input(0)?.dtype());
-    let walk = PerPixel::elements(request.inputs, &request.outputs[0]);
+    let walk = PerPixel::elements(&request.inputs[..1], &request.outputs[0]);
     let Some(work) = work else {
         return Ok(walk.kernel(move |block| cast(level, from, block.inputs[0], to, block.output)));
     };
@@ -25,10 +25,15 @@ pub(super) fn prepare(level: Level, request: &Request<'_>) -> Result<Kernel> {
         DType::F64 => scale_in_f64,
         _ => with_pixel_type!(read, A => with_pixel_type!(written, B => scale_in_f32::<A, B>)),
     };
-    Ok(walk.kernel(move |Block { inputs: [source, ..], output, scratch: [before, after, ..] }| {
+    let convert = move |factors, Block { inputs: [source, ..], output, scratch: [before, after, ..] }: Block<'_>| {
         let source = read_as(level, from, source, read, before);
-        write_as(level, written, to, output, after, |target| scale(level, [alpha, beta], source, target));
-    }))
+        write_as(level, written, to, output, after, |target| scale(level, factors, source, target));
+    };
+    let Some(pair) = request.inputs[1].and_then(|factors| factors.axes().next()) else {
+        return Ok(walk.kernel(move |block| convert([alpha, beta], block)));
+    };
+    let axes = [pair, Axis { size: 1, stride: 0 }];
+    Ok(walk.kernel_with_table(1, axes, size_of::<f64>(), move |factors, block| convert(*from_bytes(factors), block)))
 }
 
 fn scale_in_f32<A: Saturate<f32>, B: Pod>(level: Level, factors: [f64; 2], source: &[u8], target: &mut [u8])

@@ -6,21 +6,34 @@ mod arithmetic;
 mod bilateral_filter;
 mod bitwise;
 mod box_filter;
+mod calc_hist;
+mod canny;
+mod clahe;
 mod compare;
+mod component_stats;
 mod concat;
+mod connected_components;
 mod convert_scale_abs;
 mod convert_to;
 mod copy_make_border;
 mod copy_to;
+mod count_non_zero;
 mod cvt_color;
+mod equalize_hist;
 mod gaussian_blur;
 mod gemm;
 mod in_range;
+mod integral;
 mod linear;
 mod lut;
 mod math;
 mod median_blur;
+mod min_max_loc;
+mod moments;
 mod morphology;
+mod norm;
+mod normalize_factors;
+mod otsu_threshold;
 mod pyramid;
 mod reorient;
 mod resize;
@@ -93,4 +106,19 @@ pub(crate) static ALL: &[(&OperatorSpec, Prepare)] = &[
     (&ops::pyramid::DOWN, pyramid::prepare),
     (&ops::pyramid::UP, pyramid::prepare),
     (&ops::gemm::SPEC, gemm::prepare),
+    (&ops::moments::SUM_ELEMS, moments::prepare),
+    (&ops::moments::MEAN, moments::prepare),
+    (&ops::moments::MEAN_STD_DEV, moments::prepare),
+    (&ops::min_max_loc::SPEC, min_max_loc::prepare),
+    (&ops::count_non_zero::SPEC, count_non_zero::prepare),
+    (&ops::norm::SPEC, norm::prepare),
+    (&ops::normalize_factors::SPEC, normalize_factors::prepare),
+    (&ops::calc_hist::SPEC, calc_hist::prepare),
+    (&ops::equalize_hist::SPEC, equalize_hist::prepare),
+    (&ops::clahe::SPEC, clahe::prepare),
+    (&ops::otsu_threshold::SPEC, otsu_threshold::prepare),
+    (&ops::integral::SPEC, integral::prepare),
+    (&ops::canny::SPEC, canny::prepare),
+    (&ops::connected_components::SPEC, connected_components::prepare),
+    (&ops::component_stats::SPEC, component_stats::prepare),
 ];

@@ -5,6 +5,7 @@
 
 mod filters;
 mod geometry;
+mod statistics;
 
 use pyo3::prelude::*;
 use umat::spec::Value;
@@ -20,6 +21,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         // Filters.
         filters::register,
         // Statistics and analysis.
+        statistics::register,
     ];
     families.iter().try_for_each(|register| register(module))
 }

@@ -1,0 +1,127 @@
+//! Each channel's total of a [`Term`].
+
+use bytemuck::{Pod, Zeroable, cast_slice};
+use umat_hal_api::DType;
+use umat_hal_api::ops::reduction::Term;
+
+use super::lanes::{Adder, Subtract, Summand};
+use super::{Block, Sweep};
+use crate::cast::read_as;
+use crate::families::Origins;
+use crate::scratch::Scratch;
+use crate::simd::{Level, vectorised};
+
+/// The totals of at most 4 channels. Only one of the two arrays is used: `whole` if the terms are integers.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Total {
+    whole: [i128; 4],
+    real: [f64; 4],
+}
+
+impl Total {
+    pub(crate) fn channel(&self, channel: usize) -> f64 {
+        let whole = self.whole[channel];
+        (whole >> 32) as f64 * (1u64 << 32) as f64 + f64::from(whole as u32) + self.real[channel]
+    }
+
+    pub(super) fn add(&mut self, term: Term, channel: usize, whole: i128, real: f64) {
+        let (own_whole, own_real) = (&mut self.whole[channel], &mut self.real[channel]);
+        (*own_whole, *own_real) = match term {
+            Term::Largest => (whole.max(*own_whole), real.max(*own_real)),
+            _ => (*own_whole + whole, *own_real + real),
+        };
+    }
+}
+
+/// What is totalled.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Operand {
+    /// The first source, or its distance from the second if there is one.
+    Distance,
+    Second,
+    /// The mask's bytes, of which there must be some.
+    Mask,
+}
+
+/// For each part, a total of each of `wanted`. With `pooled`, all channels go into the first.
+pub(crate) fn totals(
+    level: Level,
+    sweep: &Sweep,
+    origins: &Origins,
+    wanted: &[(Term, Operand)],
+    pooled: bool,
+) -> Vec<[Total; 3]> {
+    let (stored, channels) = (sweep.dtype(), if pooled { 1 } else { sweep.channels() });
+    let dtype = computed_in(stored);
+    let fold = |totals: &mut [Total; 3],
+                Block { sources, mask, scratch: [first, second, work @ ..], .. }: Block<'_>| {
+        let first = read_as(level, stored, sources[0], dtype, first);
+        let second = if sources[1].is_empty() { &[] } else { read_as(level, stored, sources[1], dtype, second) };
+        for (total, &(term, operand)) in totals.iter_mut().zip(wanted) {
+            let adder = Adder { level, term, channels, total };
+            match operand {
+                Operand::Mask => u8::add_to(adder, mask.unwrap_or_default()),
+                Operand::Second => with_summand!(dtype, T => add::<T>(adder, [second, &[]], mask, work)),
+                Operand::Distance => with_summand!(dtype, T => add::<T>(adder, [first, second], mask, work)),
+            }
+        }
+    };
+    sweep.run(origins, 0, Default::default, fold, |mut totals, later| {
+        for ((total, later), &(term, _)) in totals.iter_mut().zip(later).zip(wanted) {
+            (0..channels).for_each(|channel| total.add(term, channel, later.whole[channel], later.real[channel]));
+        }
+        totals
+    })
+}
+
+/// The rarer types are widened, and need no loops of their own.
+pub(super) fn computed_in(stored: DType) -> DType {
+    match stored {
+        DType::I8 => DType::I16,
+        DType::F16 => DType::F32,
+        other => other,
+    }
+}
+
+/// `with_type` for what [`computed_in`] gives.
+macro_rules! with_summand {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        $crate::cast::with_type!($dtype, $T => $body, U8 u8, U16 u16, I16 i16, I32 i32, F32 f32, F64 f64)
+    };
+}
+pub(super) use with_summand;
+
+fn add<T: Subtract>(adder: Adder<'_>, sources: [&[u8]; 2], mask: Option<&[u8]>, [apart, chosen]: &mut [Scratch; 2]) {
+    let (first, level): (&[T], _) = (cast_slice(sources[0]), adder.level);
+    if sources[1].is_empty() {
+        return T::add_to(adder, selected(level, first, mask, T::zeroed(), chosen));
+    }
+    if let Term::Bits | Term::BitPairs = adder.term {
+        let (bits, [first, second]) = (apart.take::<u8>(first.len()), sources);
+        vectorised!(level, _ => for (bits, (first, second)) in bits.iter_mut().zip(first.iter().zip(second)) {
+            *bits = first ^ second;
+        });
+    } else {
+        let (distances, second) = (apart.take::<T::Distance>(first.len()), cast_slice::<_, T>(sources[1]));
+        vectorised!(level, _ => for (distance, (&first, &second)) in distances.iter_mut().zip(first.iter().zip(second)) {
+            *distance = first.distance(second);
+        });
+    }
+    T::Distance::add_to(adder, selected(level, apart.get(first.len()), mask, Zeroable::zeroed(), chosen));
+}
+
+/// `values`, with `neutral` where the mask is zero.
+pub(super) fn selected<'a, T: Pod>(
+    level: Level,
+    values: &'a [T],
+    mask: Option<&[u8]>,
+    neutral: T,
+    scratch: &'a mut Scratch,
+) -> &'a [T] {
+    let Some(mask) = mask else { return values };
+    let chosen = scratch.take(values.len());
+    vectorised!(level, _ => for (chosen, (&value, &flag)) in chosen.iter_mut().zip(values.iter().zip(mask)) {
+        *chosen = if flag == 0 { neutral } else { value };
+    });
+    chosen
+}
