@@ -81,6 +81,11 @@ def backend_wheel(build: Path, out: Path, version: str, backend: str) -> None:
     )
 
 
+def without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
+    return entry
+
+
 def archive(build: Path, out: Path, version: str) -> None:
     """The command with its plugins, and all that a vendor needs to write another."""
     name = f"umat-{version}-linux-{platform.machine()}"
@@ -94,7 +99,7 @@ def archive(build: Path, out: Path, version: str) -> None:
         shutil.unpack_archive(next(Path(folder, "package").glob("*.crate")), Path(folder, "sdk"), "gztar")
         (contents["rust/umat-hal-api"],) = Path(folder, "sdk").iterdir()
         for place, source in contents.items():
-            tar.add(source, f"{name}/{place}", filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname=""))
+            tar.add(source, f"{name}/{place}", filter=without_owner)
 
 
 def main() -> None:
