@@ -105,6 +105,7 @@ macro_rules! structure {
 
 structure!((), bool, u8, i8, u16, i16, u32, i32, u64, i64, usize, isize, DType);
 structure!(ops::compare::Comparison, ops::threshold::ThresholdKind, ops::reduction::Term);
+structure!(ops::cvt_color::Subsampled);
 
 impl<T: Send + Sync + 'static> Argument for std::marker::PhantomData<T> {
     fn bind(&mut self, _: &mut Binder) {}

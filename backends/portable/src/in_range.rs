@@ -2,7 +2,7 @@
 
 use umat_hal_api::ops::in_range::Params;
 use umat_hal_api::spec::Request;
-use umat_hal_api::{DType, DeviceInfo, Result, TensorDesc};
+use umat_hal_api::{Axis, DType, DeviceInfo, Result, TensorDesc};
 use umat_hal_kernel::access::{Format, PixelOp, Run, View};
 use umat_hal_kernel::{Argument, Bool, Number, Operand, Order, Plan, per_pixel};
 
@@ -11,8 +11,11 @@ use crate::elementwise::constants;
 
 pub(crate) fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
     let (Params { channels, bounds, .. }, dtype) = (Params::new(request)?, request.input(0)?.dtype());
-    let view =
-        |operand, desc: &TensorDesc| View::pixels(operand, desc).unwrap_or_else(|_| View::elements(operand, desc));
+    // A channel axis of its own keeps a short last axis from being taken for channels.
+    let single = |view: View| View { channels: Axis { size: 1, stride: view.dtype.size() as i64 }, ..view };
+    let view = |operand, desc: &TensorDesc| {
+        View::pixels(operand, desc).unwrap_or_else(|_| single(View::elements(operand, desc)))
+    };
     let inputs = request.inputs.iter().flatten().enumerate().map(|(index, desc)| view(Operand::Input(index), desc));
     let work = if dtype == DType::F16 { DType::F32 } else { dtype };
     let op = InRange { bounds: bounds.map(|bounds| bounds.map(|bound| constants(work, &bound[..channels]))) };

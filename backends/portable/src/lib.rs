@@ -89,7 +89,7 @@ pub fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
         abi::UMAT_HAL_OP_HCONCAT | abi::UMAT_HAL_OP_VCONCAT | abi::UMAT_HAL_OP_MERGE => concat::plan(request, device),
         abi::UMAT_HAL_OP_COPY_MAKE_BORDER => copy_make_border::plan(request, device),
         abi::UMAT_HAL_OP_CONVERT_TO => convert_to::plan(request, device),
-        abi::UMAT_HAL_OP_CVT_COLOR => cvt_color::plan(request, device),
+        abi::UMAT_HAL_OP_CVT_COLOR | abi::UMAT_HAL_OP_CVT_COLOR_TWO_PLANE => cvt_color::plan(request, device),
         abi::UMAT_HAL_OP_GAUSSIAN_BLUR => gaussian_blur::plan(request, device),
         abi::UMAT_HAL_OP_BLUR | abi::UMAT_HAL_OP_BOX_FILTER => box_filter::plan(request, device),
         abi::UMAT_HAL_OP_FILTER_2D | abi::UMAT_HAL_OP_SEP_FILTER_2D => linear::plan(request, device),

@@ -75,6 +75,9 @@ pub const UMAT_HAL_OP_VCONCAT: u32 = 207;
 pub const UMAT_HAL_OP_MERGE: u32 = 208;
 /// `org.opencv.copy_make_border`.
 pub const UMAT_HAL_OP_COPY_MAKE_BORDER: u32 = 209;
+
+/// `org.opencv.cvt_color_two_plane`.
+pub const UMAT_HAL_OP_CVT_COLOR_TWO_PLANE: u32 = 300;
 /// `org.opencv.warp_affine`.
 pub const UMAT_HAL_OP_WARP_AFFINE: u32 = 400;
 /// `org.opencv.warp_perspective`.

@@ -63,6 +63,7 @@ pub use arithmetic::{absdiff, add, add_weighted, divide, max, min, multiply, sub
 pub use bitwise::{bitwise_and, bitwise_not, bitwise_or, bitwise_xor};
 pub use border::Border;
 pub use concat::{hconcat, merge, vconcat};
+pub use cvt_color::cvt_color_two_plane;
 pub(crate) use image::dense_image;
 pub use math::{exp, log, magnitude, pow, sqrt};
 pub use reorient::{flip, rotate, to_layout, transpose};
@@ -106,6 +107,7 @@ pub static ALL: &[&OperatorSpec] = &[
     &copy_make_border::SPEC,
     &convert_to::SPEC,
     &cvt_color::SPEC,
+    &cvt_color_two_plane::SPEC,
     &gaussian_blur::SPEC,
     &box_filter::BLUR,
     &box_filter::BOX_FILTER,

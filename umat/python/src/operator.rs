@@ -175,7 +175,10 @@ impl Operator {
         let (_, outputs) = core::infer(attributes, inputs)?;
         Ok(destinations.iter().flatten().zip(outputs.iter()).all(|(destination, output)| {
             (self.is_plain || destination.fits(output.dtype(), bytemuck::cast_slice(output.shape())))
-                && (is_masked || destination.is_umat || destination.mat.device() == call.device)
+                && (is_masked
+                    || self.spec.accumulates
+                    || destination.is_umat
+                    || destination.mat.device() == call.device)
         }))
     }
 }

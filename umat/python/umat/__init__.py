@@ -21,8 +21,11 @@ from ._error import error as error
 from ._filters import *
 from ._geometry import *
 from ._histograms import *
+from ._logic import *
 from ._matrices import *
 from ._morphology import *
+from ._moving import *
+from ._pointwise import *
 from ._runtime import *
 from ._statistics import *
 from ._transforms import *

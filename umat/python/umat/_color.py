@@ -1,28 +1,62 @@
 """Colour conversions."""
 
+from typing import Literal, TypeAlias
+
 from ._arguments import check_hint
 from ._constants import ALGO_HINT_DEFAULT
 from ._error import error
-from ._native import Call, Operator
+from ._native import Operator
 from ._types import Array, Image
-from ._umat import UMat
 
-__all__ = ["cvtColor"]
+__all__ = ["cvtColor", "cvtColorTwoPlane"]
 
-_cvt_color = Operator("cvt_color")
+Matrix: TypeAlias = Literal["bt601", "bt709", "bt2020"]
+
+_cvt_color, _cvt_color_two_plane = map(Operator, ["cvt_color", "cvt_color_two_plane"])
 
 
-def cvtColor(src: Image, code: int, dst: "Array | None" = None, dstCn: int = 0, hint: int = ALGO_HINT_DEFAULT) -> Image:
+def cvtColor(
+    src: Image,
+    code: int,
+    dst: "Array | None" = None,
+    dstCn: int = 0,
+    hint: int = ALGO_HINT_DEFAULT,
+    *,
+    matrix: Matrix = "bt601",
+    full_range: bool = False,
+) -> Image:
     """Converts an image to another colour format, by one of the `COLOR_` codes.
 
-    `dstCn` is 0, or the number of channels that the code gives.
+    `dstCn` may be 3 or 4 for a BGR or RGB result. `matrix` and `full_range` describe 4:2:0 or 4:2:2 input, and cv2 has
+    only their defaults.
     """
     if hint:
         check_hint("cvtColor", hint)
-    if not dstCn or dstCn < 0:
+    if not dstCn and matrix == "bt601" and not full_range:
         return _cvt_color(src, dst=dst, code=code)
-    call = Call(src, dst)
-    result: UMat = _cvt_color(call.input(src), code=code)
-    if result.channels != dstCn:
-        raise error(f"cvtColor: dstCn must be 0 or {result.channels} for this code, got {dstCn}")
-    return call.output(result, dst)
+    channels = dstCn if dstCn and dstCn > 0 else None
+    return _cvt_color(src, dst=dst, code=code, channels=channels, matrix=_number(matrix), full_range=full_range)
+
+
+def cvtColorTwoPlane(
+    src1: Image,
+    src2: Array,
+    code: int,
+    dst: "Array | None" = None,
+    hint: int = ALGO_HINT_DEFAULT,
+    *,
+    matrix: Matrix = "bt601",
+    full_range: bool = False,
+) -> Image:
+    """Converts NV12 or NV21 from its luma, and its chroma of half that size and two channels.
+
+    Each may be a view with a pitch of its own. `matrix` and `full_range` are as for `cvtColor`.
+    """
+    check_hint("cvtColorTwoPlane", hint)
+    return _cvt_color_two_plane(src1, src2, dst=dst, code=code, matrix=_number(matrix), full_range=full_range)
+
+
+def _number(matrix: Matrix) -> int:
+    if matrix not in ("bt601", "bt709", "bt2020"):
+        raise error(f"matrix must be 'bt601', 'bt709' or 'bt2020', got {matrix!r:.80}")
+    return int(matrix.removeprefix("bt"))

@@ -1,6 +1,7 @@
 """The two sides of an element-by-element operation, of which one may be a scalar."""
 
 from math import prod
+from typing import TypeAlias
 
 import numpy as np
 
@@ -8,19 +9,49 @@ from ._arguments import scalar
 from ._types import Array, Scalar
 from ._umat import UMat
 
+Operand: TypeAlias = "Array | Scalar"
 
-def operands(src1: "Array | Scalar", src2: "Array | Scalar") -> "tuple[object, object, Scalar | None]":
-    """The operator's `src1`, `src2` and `scalar`. A number stands for every channel, and a tuple is filled with zeros."""
-    if isinstance(src1, UMat) and isinstance(src2, UMat):
+_ARRAYS = (UMat, np.ndarray)
+
+
+def operands(src1: Operand, src2: Operand, *, spreads: bool = True) -> "tuple[object, object, Scalar | None]":
+    """The operator's `src1`, `src2` and `scalar`. Two arrays are stretched to one shape, if they can be.
+
+    A tuple is filled with zeros. So is one number, unless it `spreads` over every channel.
+    """
+    if isinstance(src1, _ARRAYS) and isinstance(src2, _ARRAYS) and src1.shape == src2.shape:
         return src1, src2, None
-    if _is_scalar(src2, src1):
-        return src1, None, _numbers(src2, "src2")
-    if _is_scalar(src1, src2):
-        return None, src2, _numbers(src1, "src1")
+    if is_scalar(src2, src1):
+        return src1, None, _numbers(src2, "src2", spreads)
+    if is_scalar(src1, src2):
+        return None, src2, _numbers(src1, "src1", spreads)
+    if isinstance(src1, _ARRAYS) and isinstance(src2, _ARRAYS):
+        return *_broadcast(_beside(src1, src2), _beside(src2, src1)), None
     return src1, src2, None
 
 
-def _is_scalar(value: object, other: object) -> bool:
+def first_type(first: object, second: object) -> "np.dtype[np.generic] | None":
+    """The first's type, if two arrays differ in theirs."""
+    if isinstance(first, _ARRAYS) and isinstance(second, _ARRAYS) and first.dtype != second.dtype:
+        return _held(first)
+    return None
+
+
+def common_type(first: object, second: object) -> "np.dtype[np.generic] | None":
+    """A type that holds both, if two arrays differ in theirs."""
+    if isinstance(first, _ARRAYS) and isinstance(second, _ARRAYS) and first.dtype != second.dtype:
+        return np.promote_types(_held(first), _held(second))
+    return None
+
+
+def _held(array: Array) -> "np.dtype[np.generic]":
+    """The type in which umat reads an array."""
+    dtype = array.dtype.newbyteorder("=")
+    return np.dtype("u1" if dtype.kind == "b" else "i4" if dtype.kind in "iu" and dtype.itemsize > 2 else dtype)
+
+
+def is_scalar(value: object, other: object) -> bool:
+    """Whether `value` is numbers for the channels of `other`, and not an array of its own."""
     if not isinstance(value, np.ndarray):
         return isinstance(value, int | float | tuple | list | np.number)
     # A short vector is a scalar only beside an array that it cannot be paired with.
@@ -29,8 +60,31 @@ def _is_scalar(value: object, other: object) -> bool:
     return is_short and len(shape) > 0 and shape not in (value.shape, (*value.shape, 1)) and prod(shape) >= value.size
 
 
-def _numbers(value: "Array | Scalar", name: str) -> Scalar:
-    if isinstance(value, int | float):
+def _numbers(value: Operand, name: str, spreads: bool) -> Scalar:
+    if spreads and isinstance(value, int | float):
         return value
     numbers = scalar(value, name)
-    return numbers[0] if np.ndim(value) == 0 else numbers
+    return numbers[0] if spreads and np.ndim(value) == 0 else numbers
+
+
+def _beside(array: Array, other: Array) -> Array:
+    """Channels are not one of cv2's dimensions, so beside an image a matrix is one channel."""
+    is_image = other.layout == "HWC" if isinstance(other, UMat) else other.ndim == 3
+    return array[..., None] if is_image and array.ndim < 3 else array
+
+
+def _broadcast(first: Array, second: Array) -> "tuple[Array, Array]":
+    try:
+        shape = np.broadcast_shapes(first.shape, second.shape)
+    except ValueError:
+        # The operator says what is wrong.
+        return first, second
+    full = [array for array in (first, second) if isinstance(array, UMat) and array.ndim == len(shape)]
+
+    def stretch(array: Array) -> Array:
+        if not isinstance(array, UMat):
+            return np.broadcast_to(array, shape)
+        tensor = array._tensor.broadcast(shape)
+        return UMat._of(tensor.with_layout(full[0].layout) if full and array.ndim < len(shape) else tensor)
+
+    return stretch(first), stretch(second)

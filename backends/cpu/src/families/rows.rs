@@ -52,7 +52,7 @@ pub(crate) struct Row<'a> {
     pub channel: usize,
     pub sources: Sources<'a>,
     pub output: &'a mut [u8],
-    pub scratch: &'a mut [Scratch; 2],
+    pub scratch: &'a mut [Scratch; 3],
 }
 
 /// The inputs' rows in the same sheet.

@@ -86,6 +86,7 @@ pub(crate) static ALL: &[(&OperatorSpec, Prepare)] = &[
     (&ops::copy_make_border::SPEC, copy_make_border::prepare),
     (&ops::convert_to::SPEC, convert_to::prepare),
     (&ops::cvt_color::SPEC, cvt_color::prepare),
+    (&ops::cvt_color_two_plane::SPEC, cvt_color::prepare),
     (&ops::gaussian_blur::SPEC, gaussian_blur::prepare),
     (&ops::box_filter::BLUR, box_filter::prepare),
     (&ops::box_filter::BOX_FILTER, box_filter::prepare),

@@ -5,9 +5,9 @@ use umat_hal_api::ops::cvt_color::{ColorCode, SPEC};
 use crate::call::{check, image};
 
 #[test]
-fn every_code() {
+fn reordering_and_gray() {
     let rng = &mut Rng::with_seed(3);
-    for code in ColorCode::ALL.iter().map(ColorCode::to_string) {
+    for code in ColorCode::ALL[..12].iter().map(ColorCode::to_string) {
         let (from, to) = code.split_once('2').unwrap();
         for dtype in [DType::U8, DType::U8, DType::U16, DType::F32].repeat(4) {
             let channels = if from == "gray" { 1 } else { rng.u64(3..=4) };

@@ -39,6 +39,6 @@ def test_batches(device):
 def test_the_number_of_channels_is_checked():
     src = noise((5, 7, 3))
     check(lambda cv, a: cv.cvtColor(a, cv.COLOR_BGR2BGRA, dstCn=4), src)
-    refuses(lambda cv, a: cv.cvtColor(a, cv.COLOR_BGR2GRAY, dstCn=3), src, match="dstCn")
+    refuses(lambda cv, a: cv.cvtColor(a, cv.COLOR_BGR2GRAY, dstCn=3), src, match="cannot give 3 channels")
     rejects(lambda cv, a: cv.cvtColor(a, cv.COLOR_BGR2GRAY), src[..., 0], match="needs 3 or 4 channels, got 1")
     rejects(lambda cv, a: cv.cvtColor(a, 999), src, match="code must be")
