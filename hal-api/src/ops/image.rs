@@ -1,18 +1,10 @@
 //! What the image operators' specs share.
 
 use crate::spec::Request;
-use crate::{DType, Error, Layout, Result, TensorDesc};
+use crate::{DType, Layout, Result, TensorDesc};
 
-/// The types that [`check_pixel_type`] accepts.
+/// The types of most images.
 pub(super) const PIXEL_TYPES: &[DType] = &[DType::U8, DType::U16, DType::F32];
-
-/// Refuses an image that is not of a type in which pixels are weighed and summed.
-pub(super) fn check_pixel_type(src: &TensorDesc) -> Result<()> {
-    match src.dtype() {
-        DType::U8 | DType::U16 | DType::F32 => Ok(()),
-        other => Err(Error::invalid(format!("src must be u8, u16 or f32, got {other}; convert_to changes the type"))),
-    }
-}
 
 /// A dense image from its batch, rows, columns and channels. Sizes of axes that the layout lacks are ignored.
 pub(crate) fn dense_image(dtype: DType, layout: Layout, sizes: [u64; 4]) -> Result<TensorDesc> {

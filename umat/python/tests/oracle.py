@@ -67,6 +67,11 @@ def _on_host(value, device, is_computed):
     return value
 
 
+def calling(name, *later, **named):
+    """The call of a function whose arrays come first, and then these arguments."""
+    return lambda cv, *arrays: getattr(cv, name)(*arrays, *later, **named)
+
+
 def theirs(call, *arrays):
     """cv2's result."""
     return call(cv2, *[None if array is None else np.array(array, order="C") for array in arrays])

@@ -8,6 +8,7 @@ from ._native import Operator, Tensor
 from ._types import DTYPES, HostArray
 
 convert_to, _copy_to, _set_to = (Operator(name, plain=True) for name in ("convert_to", "copy_to", "set_to"))
+to_layout = Operator("to_layout", plain=True)
 
 
 def assign(target: Tensor, value: object) -> None:

@@ -142,6 +142,10 @@ class UMat(Expressions):
             return self
         return _elements.convert_to(self, dtype=depth, alpha=alpha, beta=beta)
 
+    def to_layout(self, layout: str) -> UMat:
+        """A copy with no gaps in another image layout, such as `"NCHW"`. An axis may be added, or one of size 1 dropped."""
+        return _elements.to_layout(self, layout=layout)
+
     def reshape(self, *shape: int | Sequence[int]) -> UMat:
         """The same elements under another shape, of which one size may be -1. It is a view if the strides allow that."""
         sizes = _integers(shape)

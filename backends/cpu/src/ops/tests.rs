@@ -2,7 +2,9 @@
 //! against OpenCV in `umat/python/tests`.
 
 use fastrand::Rng;
-use umat_hal_api::ops::{Border, cvt_color::ColorCode};
+use umat_hal_api::abi::UMAT_HAL_OP_CVT_COLOR;
+use umat_hal_api::ops::Border;
+use umat_hal_api::spec::case::Case;
 use umat_hal_api::spec::{Attributes, Request};
 use umat_hal_api::{DType, Layout, TensorDesc};
 
@@ -95,16 +97,21 @@ fn levels() -> Vec<Level> {
 }
 
 fn check(rng: &mut Rng, name: &str, settings: &[(&str, String)], inputs: &[Option<TensorDesc>]) {
-    let (spec, prepare) = ALL.iter().find(|(spec, _)| spec.short_name() == name).unwrap();
+    let (spec, _) = ALL.iter().find(|(spec, _)| spec.short_name() == name).unwrap();
     let mut attributes = Attributes::new(spec);
     for (name, text) in settings {
         attributes.parse(name, text).unwrap();
     }
-    let output = spec.infer(&attributes, inputs).unwrap()[0];
+    check_call(rng, &attributes, inputs);
+}
+
+fn check_call(rng: &mut Rng, attributes: &Attributes, inputs: &[Option<TensorDesc>]) {
+    let (spec, prepare) = ALL.iter().find(|(spec, _)| spec.id == attributes.spec().id).unwrap();
+    let output = spec.infer(attributes, inputs).unwrap()[0];
     let values: Vec<_> = inputs.iter().map(|input| input.map_or(Vec::new(), |input| noise(rng, &input))).collect();
     let before = noise(rng, &output);
     let run = |level, inputs: &[Option<TensorDesc>], output| {
-        let kernel = prepare(level, &Request::new(&attributes, inputs, &[output])).unwrap();
+        let kernel = prepare(level, &Request::new(attributes, inputs, &[output])).unwrap();
         let mut sources: Vec<_> =
             inputs.iter().zip(&values).map(|(&desc, values)| Some(Tensor::new(desc?, values))).collect();
         let mut target = Tensor::new(output, &before);
@@ -121,7 +128,7 @@ fn check(rng: &mut Rng, name: &str, settings: &[(&str, String)], inputs: &[Optio
         let output = scattered(rng, &output);
         assert!(
             run(level, &inputs, output) == expected,
-            "{name} {attributes:?} at {level:?}: {inputs:?} to {output:?}"
+            "{spec:?} {attributes:?} at {level:?}: {inputs:?} to {output:?}"
         );
     }
 }
@@ -146,34 +153,20 @@ fn any(rng: &mut Rng, choices: &[impl ToString]) -> String {
     rng.choice(choices).unwrap().to_string()
 }
 
+/// Calls as the conformance suite makes them, for the per-pixel operators, those that move data, and colour.
 #[test]
-fn add() {
-    for_images(DType::ALL, &[1, 2, 3, 4], |rng, src| {
-        let like = |dtype| TensorDesc::dense(dtype, src.layout(), src.shape()).unwrap();
-        let other = rng.bool().then(|| like(*rng.choice(DType::ALL).unwrap()));
-        let mut settings = vec![("dtype", any(rng, DType::ALL))];
-        settings.extend(other.is_none().then(|| ("scalar", any(rng, &["7", "-0.5", "1/-200/30/4"]))));
-        let mask = rng.bool().then(|| like(DType::U8));
-        check(rng, "add", &settings, &[Some(src), other, mask]);
-    });
-}
-
-#[test]
-fn convert_to() {
-    for_images(DType::ALL, &[1, 3, 70], |rng, src| {
-        let settings = [("dtype", any(rng, DType::ALL)), ("alpha", any(rng, &[1.0, -0.37]))];
-        check(rng, "convert_to", &settings, &[Some(src)]);
-    });
-}
-
-#[test]
-fn cvt_color() {
-    for_images(&PIXEL_TYPES, &[1, 3, 3, 4, 4], |rng, src| {
-        let from_gray = src.image().unwrap().channels.size == 1;
-        let codes = ColorCode::ALL.iter().filter(|code| code.to_string().starts_with("gray") == from_gray);
-        let code = any(rng, &codes.collect::<Vec<_>>());
-        check(rng, "cvt_color", &[("code", code)], &[Some(src)]);
-    });
+fn described_cases() {
+    let rng = &mut Rng::with_seed(3);
+    for (spec, _) in ALL.iter().filter(|(spec, _)| matches!(spec.id, 1..=3 | 100..400)) {
+        let mut valid = 0;
+        while valid < if spec.id == UMAT_HAL_OP_CVT_COLOR { 400 } else { 50 } {
+            let call = Case::describe(spec, &mut |choice| rng.usize(..choice.options));
+            if spec.infer(&call.attributes, &call.inputs).is_ok() {
+                check_call(rng, &call.attributes, &call.inputs);
+                valid += 1;
+            }
+        }
+    }
 }
 
 #[test]

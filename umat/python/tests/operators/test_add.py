@@ -66,6 +66,6 @@ def test_short_arrays_of_one_shape_are_not_scalars():
 def test_mistakes():
     src = noise((9, 11))
     rejects(lambda cv, a: cv.add(a, a[1:]), src, match="one shape")
-    refuses(lambda cv, a: cv.add(a, a.astype(F32)), src, match="dtype must name")
+    refuses(lambda cv, a: cv.run("add", a, a.astype(F32)), src, match="dtype must name")
     rejects(lambda cv, a: cv.add(a, a, mask=a[1:]), src, match="mask must have")
     rejects(lambda cv, a: cv.add(a, (1, 2, 3, 4, 5)), src, match="at most 4 numbers")
