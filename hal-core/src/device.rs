@@ -37,13 +37,13 @@ pub(crate) struct Local {
     pub(crate) plans: Plans,
 }
 
-static KNOWN: AppendOnly<State> = AppendOnly::new();
+static OPENED: AppendOnly<Device> = AppendOnly::new();
 
 impl Device {
     pub(crate) fn new(name: String, plugin: &'static Plugin, index: u32, info: DeviceInfo) -> Self {
         static SERIALS: AtomicUsize = AtomicUsize::new(0);
         let (serial, local) = (SERIALS.fetch_add(1, Relaxed), PerProcess::new(Local::default()));
-        Self(KNOWN.push(State {
+        Self(Box::leak(Box::new(State {
             name,
             serial,
             plugin,
@@ -52,12 +52,12 @@ impl Device {
             driver: Once::new(),
             counters: Counters::default(),
             local,
-        }))
+        })))
     }
 
     /// The devices that this process has opened. Asking starts nothing.
     pub fn in_use() -> impl Iterator<Item = Self> {
-        KNOWN.iter().filter(|state| state.driver.get().is_some_and(|driver| !driver.is_inherited())).map(Self)
+        OPENED.iter().copied().filter(|device| device.is_ours())
     }
 
     /// `cpu`, or the backend and a number: `cuda:0`.
@@ -108,7 +108,8 @@ impl Device {
 
     #[cold]
     fn open(self) -> Result<&'static Driver> {
-        let driver = self.0.driver.get_or_try_init(|| self.0.plugin.open(self.0.index, self.name()))?;
+        let open = || self.0.plugin.open(self.0.index, self.name()).inspect(|_| _ = OPENED.push(self));
+        let driver = self.0.driver.get_or_try_init(open)?;
         driver.check().map(|()| driver)
     }
 
