@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use clap::Parser;
 use umat::{Arithmetic, DType, Device};
-use umat_benches::timing::{SETS, median};
+use umat_benches::{SETS, median};
 
 const SMALL: [usize; 3] = [64, 64, 3];
 const FRAME: [usize; 3] = [2160, 3840, 3];
