@@ -32,7 +32,8 @@ impl Gather {
             gather.steps.push((low, done));
             done += step.len();
             gather.lanes.extend(step.drain(..).map(|source| (source - low) as u8));
-            gather.lanes.resize(gather.steps.len() * width, 0);
+            // Spare lanes stay in place, so that floats among them are not scrambled into slow denormals.
+            gather.lanes.extend((gather.lanes.len()..gather.steps.len() * width).map(|lane| (lane % width) as u8));
         }
         gather
     }

@@ -115,6 +115,17 @@ pub(crate) fn store<S: Simd, V: SimdBase<S>>(vector: V, to: &mut [V::Element], a
     store_block([vector], to, at);
 }
 
+/// Starts to bring the memory at an address near, where the processor can be asked to.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(crate) fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: x86-64 has SSE, and a prefetch reads nothing.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+    }
+}
+
 #[cold]
 #[inline(never)]
 fn read_what_fits<T: Copy>(from: &[T], at: usize, lanes: &mut [T]) {

@@ -124,16 +124,16 @@ pub struct Halve {
 #[kernel]
 impl Filter for Halve {
     fn sample(&self, source: &impl Accessor, n: I32, row: Pixel<i32>, column: Pixel<i32>) -> Run {
-        let across = |y: I32| -> Pixel<u32> {
+        let across = |y: I32| -> Pixel<i32> {
             if self.is_paired {
                 let pair = source.read(Span::aligned(n, y, column[0], 2));
-                pair.pixel::<u32>(0) + pair.pixel::<u32>(1)
+                pair.pixel::<i32>(0) + pair.pixel::<i32>(1)
             } else {
-                source.at::<u32>(n, y, column[0]) + source.at::<u32>(n, y, column[1])
+                source.at::<i32>(n, y, column[0]) + source.at::<i32>(n, y, column[1])
             }
         };
         let to_even: Bool = (row[0] == row[1]) | (column[0] == column[1]) | self.always_to_even;
-        let round = |sum: U32| (sum + 1 + to_even.select::<u32>((sum >> 2) & 1, 1)) >> 2;
+        let round = |sum: I32| (sum + 1 + to_even.select::<i32>((sum >> 2) & 1, 1)) >> 2;
         Run::from_exact_values(source.format(), &(across(row[0]) + across(row[1])).map(round))
     }
 }

@@ -43,8 +43,7 @@ const BINOMIAL: [f32; 5] = [1.0, 4.0, 6.0, 4.0, 1.0];
 pub fn resampling(request: &Request<'_>) -> Result<Resampling> {
     let src = request.input(0)?;
     let (from, to) = (source_size(src)?, output_size(request.attributes, src)?);
-    let (windows, bits, taps) = if is_down(request.attributes) {
-        let border = Border::read(request.attributes, "border")?;
+    let (windows, bits, taps) = if let Some(border) = border(request.attributes) {
         ([0, 1].map(|axis| down(from[axis], to[axis], border)), 8, BINOMIAL.len())
     } else {
         ([0, 1].map(|axis| up(from[axis], to[axis], 1 + axis as u32)), 6, 3)
@@ -56,8 +55,9 @@ pub fn resampling(request: &Request<'_>) -> Result<Resampling> {
     Ok(Resampling::new(windows, sum, finish, Some(taps)))
 }
 
-fn is_down(attributes: &Attributes) -> bool {
-    attributes.spec().id == UMAT_HAL_OP_PYR_DOWN
+/// The border of a call of [`DOWN`]. [`UP`] has none.
+pub fn border(attributes: &Attributes) -> Option<Border> {
+    (attributes.spec().id == UMAT_HAL_OP_PYR_DOWN).then(|| Border::read(attributes, "border").ok())?
 }
 
 fn down(src_len: u32, dst_len: u32, border: Border) -> Windows {
@@ -80,7 +80,7 @@ fn up(src_len: u32, dst_len: u32, back: u32) -> Windows {
 }
 
 fn output_size(attributes: &Attributes, src: &TensorDesc) -> Result<[u32; 2]> {
-    let (from @ [columns, rows], is_down) = (source_size(src)?.map(i64::from), is_down(attributes));
+    let (from @ [columns, rows], is_down) = (source_size(src)?.map(i64::from), border(attributes).is_some());
     let to @ [width, height] = match attributes.size("size")? {
         (0, 0) => from.map(|side| if is_down { (side + 1) / 2 } else { 2 * side }),
         (width, height) => [width, height],
@@ -99,7 +99,7 @@ fn output_size(attributes: &Attributes, src: &TensorDesc) -> Result<[u32; 2]> {
 fn infer(attributes: &Attributes, inputs: &[Option<TensorDesc>]) -> Result<Outputs> {
     let src = required(inputs, 0)?;
     check_blended_type(src)?;
-    if is_down(attributes) && Border::read(attributes, "border")? == Border::Constant {
+    if border(attributes) == Some(Border::Constant) {
         return Err(Error::invalid("border must be replicate, reflect, reflect_101 or wrap, got constant"));
     }
     Ok(with_size(src, output_size(attributes, src)?)?.into())

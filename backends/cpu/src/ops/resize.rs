@@ -8,7 +8,7 @@ use umat_hal_api::ops::resize::{Method, Params, Scale, Taps};
 use umat_hal_api::spec::Request;
 use umat_hal_api::{DType, Error, Result};
 
-use crate::cast::Saturate;
+use crate::cast::{Saturate, with_type};
 use crate::families::sampling::{self, Blend, TapGather};
 use crate::families::sheets::Sheets;
 use crate::families::{Kernel, resampling};
@@ -29,12 +29,9 @@ pub(super) fn prepare(level: Level, request: &Request<'_>) -> Result<Kernel> {
         (Method::Halve { always_to_even }, dtype) => {
             let rounded_up = if always_to_even { 0 } else { element_taps(&sheets, x).take_while(is_whole).count() };
             let gather = gather(level, &sheets, x);
-            match dtype {
-                DType::U8 => {
-                    sampling::blend(sheets, Halve::<u8> { level, gather, rounded_up, y, element: PhantomData })
-                }
-                _ => sampling::blend(sheets, Halve::<u16> { level, gather, rounded_up, y, element: PhantomData }),
-            }
+            with_type!(dtype, T => {
+                sampling::blend(sheets, Halve::<T> { level, gather, rounded_up, y, element: PhantomData })
+            }, U8 u8, U16 u16, I16 i16)
         }
         (method, dtype) => return Err(Error::unsupported(format!("the CPU backend lacks {method:?} for {dtype}"))),
     })
@@ -235,4 +232,4 @@ macro_rules! halves {
         }
     )*};
 }
-halves!(u8 => u16, u16 => u32);
+halves!(u8 => u16, u16 => u32, i16 => i32);

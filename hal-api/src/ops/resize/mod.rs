@@ -77,7 +77,7 @@ pub enum Method {
     Nearest,
     /// The module's linear formulas, for u8, u16 and f32. An area that grows along either axis takes them too.
     Linear,
-    /// Linear or area, on u8 or u16 with a step of 2 on both axes. The four pixels of [`Scale::linear`] are averaged.
+    /// Linear or area, on integers with a step of 2 on both axes. The four pixels of [`Scale::linear`] are averaged.
     /// Halves round up, `(sum + 2) >> 2`, but to even where the edge makes either pair of indices equal.
     Halve {
         /// Halves round to even everywhere, as they do unless there are 1, 3 or 4 channels.
@@ -127,7 +127,7 @@ impl Params {
                 is_horizontal: axis == 0,
             })
         };
-        let halves = matches!(dtype, DType::U8 | DType::U16) && scales(asked).iter().all(|scale| scale.step == 2.0);
+        let halves = !dtype.is_float() && scales(asked).iter().all(|scale| scale.step == 2.0);
         let interpolation = match asked {
             Area if halves => Linear,
             LinearExact if dtype.is_float() || (halves && channels != 2) => Linear,

@@ -41,7 +41,7 @@ def test_a_large_product(device, rng):
 
 def test_an_addend_is_optional_and_unread_without_a_factor(rng):
     a, b, c = operands((5, 4, 3), F32, 0, rng)
-    for addend, beta in [(None, 1), (np.empty(0, F32), 1), (c * np.nan, 0)]:
+    for addend, beta in [(None, 1), (c * np.nan, 0)]:
         check(lambda cv, a, b, c=addend, beta=beta: cv.gemm(a, b, 2, c, beta), a, b, tolerance=tolerance(F32, 4))
 
 

@@ -62,7 +62,7 @@ def test_undistortion_maps(count):
 def test_mistakes():
     line = np.float32([[0, 0], [1, 1], [5, 0], [3, 3]])
     rejects(lambda cv: cv.getAffineTransform(SQUARE, SQUARE), match=r"src must be 3 x 2 coordinates, got the shape \(4")
-    rejects(lambda cv: cv.getRotationMatrix2D(5, 1, 1), match="center must be")
+    refuses(lambda cv: cv.getRotationMatrix2D(5, 1, 1), match="center must be")
     refuses(lambda cv: cv.getAffineTransform(line[[0, 1, 3]], SQUARE[:3]), match="three points of src lie on one line")
     refuses(lambda cv: cv.getPerspectiveTransform(SQUARE, line), match="three points of dst lie on one line")
     refuses(lambda cv: cv.getPerspectiveTransform(SQUARE, line * np.nan), match="must be finite")

@@ -1,14 +1,15 @@
 //! Operators that are a spec's [`Resampling`]: weighted sums along one axis and then the other.
 
+pub(crate) mod binomial;
 mod passes;
 mod sum;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use passes::Across;
 use smallvec::SmallVec;
-use sum::Sum;
+use sum::{Products, Sum};
 use umat_hal_api::DType;
-use umat_hal_api::ops::resampling::{Finish, Resampling};
+use umat_hal_api::ops::resampling::{Finish, Resampling, Windows};
 
 use super::Kernel;
 use super::sheets::{Band, Sheets};
@@ -59,7 +60,7 @@ impl<W: Sum> Resampler<W> {
         let middle = middle.take::<u8>(self.resampling.x.src_len as usize * pixel);
         band.for_each(|row, target| {
             self.finished(self.between, None, &mut middle[..row_bytes], &mut sums, |sums| {
-                for (index, taps) in self.row_taps(row.y).chunks(ROWS_AT_ONCE).enumerate() {
+                for (index, taps) in row_taps(&self.resampling.y, row.y).chunks(ROWS_AT_ONCE).enumerate() {
                     let rows = taps.iter().zip(&mut readers).map(|(&(y, weight), reader)| {
                         // SAFETY: the readers are the task's own.
                         unsafe { row.read(y % height, reader) };
@@ -84,7 +85,7 @@ impl<W: Sum> Resampler<W> {
             if !row.follows {
                 slots.iter_mut().for_each(|(held, _)| *held = None);
             }
-            let row_taps = self.row_taps(row.y);
+            let row_taps = row_taps(&self.resampling.y, row.y);
             for &(y, _) in &row_taps {
                 let (held, slot) = &mut slots[y % taps];
                 if held.replace(y) != Some(y) {
@@ -104,12 +105,6 @@ impl<W: Sum> Resampler<W> {
                 }
             });
         });
-    }
-
-    /// The input rows that have weight in output row `y`.
-    fn row_taps(&self, y: usize) -> SmallVec<[(usize, W); ROWS_AT_ONCE]> {
-        let taps = (self.resampling.y.first[y] as usize..).zip(self.resampling.y.window(y));
-        taps.filter(|&(_, &weight)| weight != 0.0).map(|(y, &weight)| (y, W::weight(weight))).collect()
     }
 
     /// Fills `target` with elements of type `to`, from the sums of `pass`. The second pass gives its output row.
@@ -146,6 +141,12 @@ impl<W: Sum> Resampler<W> {
             }
         }
     }
+}
+
+/// The input rows that have weight in output row `y`.
+fn row_taps<W: Products>(rows: &Windows, y: usize) -> SmallVec<[(usize, W); ROWS_AT_ONCE]> {
+    let taps = (rows.first[y] as usize..).zip(rows.window(y));
+    taps.filter(|&(_, &weight)| weight != 0.0).map(|(y, &weight)| (y, W::weight(weight))).collect()
 }
 
 /// Packed rows and their weights.

@@ -9,7 +9,7 @@ use umat_hal_api::DType;
 use umat_hal_api::ops::resampling::Windows;
 
 use super::ROWS_AT_ONCE;
-use super::sum::Sum;
+use super::sum::{Products, Sum};
 use crate::shuffle::Gather;
 use crate::simd::{Level, MAX_VECTOR_BYTES, load, store, vectorised};
 
@@ -23,12 +23,17 @@ pub(super) fn down<W: Sum>(level: Level, dtype: DType, rows: &[(&[u8], W)], cont
     }
 }
 
-fn down_from<T: Pod + Into<W>, W: Sum>(level: Level, rows: &[(&[u8], W)], continues: bool, sums: &mut [W]) {
+pub(super) fn down_from<T: Pod + Into<W>, W: Products>(
+    level: Level,
+    rows: &[(&[u8], W)],
+    continues: bool,
+    sums: &mut [W],
+) {
     /// Elements whose sums stay in registers while the rows pass.
     const BLOCK: usize = 32;
 
     #[inline(always)]
-    fn sweep<T: Pod + Into<W>, W: Sum, const N: usize>(rows: &[(&[T], W)], at: usize, mut sums: [W; N]) -> [W; N] {
+    fn sweep<T: Pod + Into<W>, W: Products, const N: usize>(rows: &[(&[T], W)], at: usize, mut sums: [W; N]) -> [W; N] {
         for &(row, weight) in rows {
             let inputs = &row[at..at.wrapping_add(N)];
             for lane in 0..N {

@@ -7,16 +7,37 @@ use umat_hal_api::DType;
 use crate::cast::{Saturate, cast, with_type};
 use crate::simd::{Level, vectorised};
 
-/// i32, f32 or f64.
-pub(super) trait Sum: Pod + From<u8> + From<u16> + From<i16> + Send + Sync {
-    const DTYPE: DType;
-
+/// A type in which weighted inputs are added up.
+pub(crate) trait Products: Pod + From<u8> + Send + Sync {
     fn weight(weight: f32) -> Self;
 
     /// `self + input · weight`.
     fn add_product(self, input: Self, weight: Self) -> Self;
+}
 
-    /// The same in each lane, unless its weight is 0. With `are_bytes`, a lane's input is its lowest byte.
+macro_rules! products {
+    ($($type:ty),* => |$sum:ident, $input:ident, $weight:ident| $result:expr) => {$(
+        impl Products for $type {
+            fn weight(weight: f32) -> Self {
+                weight as _
+            }
+
+            #[inline(always)]
+            fn add_product(self, $input: Self, $weight: Self) -> Self {
+                let $sum = self;
+                $result
+            }
+        }
+    )*};
+}
+products!(u16, i32 => |sum, input, weight| sum.wrapping_add(input.wrapping_mul(weight)));
+products!(f32, f64 => |sum, input, weight| sum + input * weight);
+
+/// One of the spec's types of sum: i32, f32 or f64.
+pub(super) trait Sum: Products + From<u16> + From<i16> {
+    const DTYPE: DType;
+
+    /// Adds a product in each lane, unless its weight is 0. With `are_bytes`, a lane's input is its lowest byte.
     fn add_products<S: Simd>(sums: S::u8s, inputs: S::u8s, weights: S::u8s, are_bytes: bool) -> S::u8s;
 
     /// The quotient in the sum's own precision, which is f32's for integers.
@@ -36,15 +57,6 @@ fn low_bytes<S: Simd>(lanes: S::u8s) -> S::i32s {
 
 impl Sum for i32 {
     const DTYPE: DType = DType::I32;
-
-    fn weight(weight: f32) -> Self {
-        weight as Self
-    }
-
-    #[inline(always)]
-    fn add_product(self, input: Self, weight: Self) -> Self {
-        self.wrapping_add(input.wrapping_mul(weight))
-    }
 
     #[inline(always)]
     fn add_products<S: Simd>(sums: S::u8s, inputs: S::u8s, weights: S::u8s, are_bytes: bool) -> S::u8s {
@@ -80,15 +92,6 @@ macro_rules! float_sums {
     ($($float:ty, $dtype:ident, $vector:ident, |$bytes:ident| $from_bytes:expr;)*) => {$(
         impl Sum for $float {
             const DTYPE: DType = DType::$dtype;
-
-            fn weight(weight: f32) -> Self {
-                weight.into()
-            }
-
-            #[inline(always)]
-            fn add_product(self, input: Self, weight: Self) -> Self {
-                self + input * weight
-            }
 
             #[inline(always)]
             fn add_products<S: Simd>(sums: S::u8s, $bytes: S::u8s, weights: S::u8s, are_bytes: bool) -> S::u8s {

@@ -7,6 +7,10 @@ use umat_hal_api::ops::Border;
 
 use super::{CHUNK, LINE};
 use crate::run::Run;
+use crate::simd::prefetch;
+
+/// How far ahead of their use pixels are asked for.
+const ROWS_AHEAD: isize = 8;
 
 /// One sheet of the input.
 pub(super) struct Source {
@@ -51,6 +55,21 @@ impl Source {
         unsafe { fetch(self, corners, beyond, lines.as_mut_ptr()) }
     }
 
+    /// Asks the cache for what later output rows will read. A turned image defeats the processor's own guesses.
+    ///
+    /// Those rows lie at a right angle to this one. Each of four consecutive rows asks for a quarter of the points.
+    pub(super) fn prefetch(&self, [xs, ys]: [&[i32]; 2], output_row: usize) {
+        let ahead =
+            |along: &[i32]| (along[along.len() - 1] as isize - along[0] as isize) * ROWS_AHEAD / along.len() as isize;
+        let (right, down) = (-ahead(ys), ahead(xs));
+        for (&x, &y) in xs.iter().zip(ys).skip(output_row % 4).step_by(4) {
+            let (x, y) = (x as isize + right, y as isize + down);
+            if (x as usize) < self.top.pixels && (y as u64) < self.rows.size {
+                prefetch(self.top.start.wrapping_offset(y * self.rows.stride as isize + x * self.top.pixel_stride));
+            }
+        }
+    }
+
     unsafe fn fetch_as<const SIZE: usize, const CHANNELS: usize, const TAPS: usize>(
         &self,
         [xs, ys]: [&[i32]; 2],
@@ -90,14 +109,14 @@ impl Source {
                 }
             } else {
                 // SAFETY: the caller's promise.
-                unsafe { self.fetch_anywhere::<SIZE>([x, y], TAPS, constant, first) };
+                unsafe { self.fetch_anywhere::<SIZE, CHANNELS>([x, y], TAPS, constant, first) };
             }
         }
     }
 
     /// One point's taps, at any place and with any strides.
     #[inline(never)]
-    unsafe fn fetch_anywhere<const SIZE: usize>(
+    unsafe fn fetch_anywhere<const SIZE: usize, const CHANNELS: usize>(
         &self,
         [x, y]: [i32; 2],
         taps: usize,
@@ -120,7 +139,7 @@ impl Source {
                     }
                     None => (constant, SIZE as isize),
                 };
-                for channel in 0..self.top.channels {
+                for channel in 0..CHANNELS {
                     let to = to.wrapping_add((tap * LINE + channel) * SIZE);
                     // SAFETY: the element is the sheet's or the constant's, and goes to its place in a line.
                     unsafe { copy(from.wrapping_offset(channel as isize * stride), to, SIZE) };

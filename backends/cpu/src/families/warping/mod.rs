@@ -89,6 +89,7 @@ impl Warp {
             for (index, target) in target.chunks_mut(CHUNK * pixel_bytes).enumerate() {
                 let (x, pixels) = (index * CHUNK, target.len() / pixel_bytes);
                 points.find(self, maps.each_ref().map(Reader::bytes), [x, row.y], pixels);
+                source.prefetch(points.corners(), row.y);
                 let beyond = match background.bytes() {
                     [] => Beyond { pixels: constant, step: 0 },
                     bytes => Beyond { pixels: &bytes[x * pixel_bytes..], step: pixel_bytes },
