@@ -65,7 +65,7 @@ pub fn share(py: Python<'_>, mat: UMat) -> PyResult<Bound<'_, PyAny>> {
     let (_, number) = TYPES.iter().find(|(dtype, _)| *dtype == mat.dtype()).expect("NumPy has all of our types");
     let flags = if mat.core().is_writable() { NPY_ARRAY_WRITEABLE } else { 0 };
     let owner = Bound::new(py, Tensor::from(mat))?;
-    let mat = &owner.get().mat;
+    let mat = owner.get().mat();
     // SAFETY: the shape and strides describe the memory at the address, which the array's base keeps alive. NumPy
     // copies both lists, and takes over the references to the type and to the base.
     unsafe {

@@ -74,14 +74,16 @@ pub struct Call {
 
 impl Call {
     /// The call that has these `UMat`s among its arguments. `UMat()` stands for no array, and names no device.
-    pub fn with<'a>(py: Python<'_>, mats: impl Iterator<Item = &'a UMat> + Clone) -> PyResult<Self> {
+    pub fn with<'a>(py: Python<'_>, mut mats: impl Iterator<Item = &'a UMat> + Clone) -> PyResult<Self> {
         static FOR_ARRAYS: PyOnceLock<Device> = PyOnceLock::new();
-        let for_arrays = || runtime::device(py, py.import("umat._devices")?.call_method0("for_arrays")?.extract()?);
-        let device = match mats.clone().find(|mat| !is_placeholder(mat)) {
+        let ask = |question| runtime::device(py, py.import("umat._devices")?.call_method0(question)?.extract()?);
+        let gives_umat = mats.clone().next().is_some();
+        let device = match mats.find(|mat| !is_placeholder(mat)) {
             Some(mat) => mat.device(),
-            None => *FOR_ARRAYS.get_or_try_init(py, for_arrays)?,
+            None if gives_umat => ask("default_device")?,
+            None => *FOR_ARRAYS.get_or_try_init(py, || ask("for_arrays"))?,
         };
-        Ok(Self { device, gives_umat: mats.count() > 0 })
+        Ok(Self { device, gives_umat })
     }
 
     /// The operand as the call's device can use it.

@@ -19,13 +19,13 @@ fn class(py: Python<'_>) -> PyResult<&Bound<'_, PyType>> {
 pub fn of(object: &Bound<'_, PyAny>) -> PyResult<Option<UMat>> {
     let py = object.py();
     if let Ok(tensor) = object.cast_exact::<Tensor>() {
-        return Ok(Some(tensor.get().mat.clone()));
+        return Ok(Some(tensor.get().mat().clone()));
     }
     // SAFETY: both are live objects, and the second is a type. `isinstance` is far slower when the answer is no.
     if unsafe { pyo3::ffi::PyObject_TypeCheck(object.as_ptr(), class(py)?.as_type_ptr()) } == 0 {
         return Ok(None);
     }
-    Ok(Some(object.getattr(intern!(py, "_tensor"))?.cast::<Tensor>()?.get().mat.clone()))
+    Ok(Some(object.getattr(intern!(py, "_tensor"))?.cast::<Tensor>()?.get().mat().clone()))
 }
 
 /// As an argument, a `UMat`, or a NumPy array's memory on the CPU. As a result, a `UMat`.

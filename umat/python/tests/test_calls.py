@@ -155,6 +155,12 @@ def test_the_setting_moves_work_on_arrays(accelerator):
     assert child.run(code, UMAT_DEVICE=accelerator, UMAT_STRICT=1).startswith(f"0 True {accelerator}")
 
 
+def test_an_empty_umat_as_the_destination_stands_for_the_default_device(monkeypatch, accelerator):
+    monkeypatch.setattr(umat._devices, "best", lambda: umat._devices.resolve(accelerator))
+    for result in [blur(umat, IMAGE, umat.UMat()), umat.applyColorMap(IMAGE, umat.COLORMAP_JET, umat.UMat())]:
+        assert result.device.startswith(accelerator)
+
+
 def test_the_gil_is_released():
     """Python never takes the GIL from the worker, so this thread sees it at work only if a call gives the GIL up."""
     image, state = noise((500, 500, 3)), {"calls": 0, "seen": None}

@@ -175,6 +175,7 @@ def test_reshaping_and_transposing(device):
         lambda a: a.reshape((2, -1, 3)),
         lambda a: a[:, 1:].reshape(-1, 3),
         lambda a: a[:0].reshape(-1, 3),
+        lambda a: a.reshape(np.array([9, 16])),
         lambda a: a.T,
         lambda a: a.transpose(),
         lambda a: a.transpose(-1, 0, 1),
@@ -182,7 +183,7 @@ def test_reshaping_and_transposing(device):
         lambda a: np.transpose(a),
         lambda a: np.reshape(a, (8, 18)),
     ]:
-        assert_same(change(mat), change(IMAGE))
+        assert_same(change(mat).get(), change(IMAGE))
     mat.reshape(-1)[0] = 1
     assert mat[0, 0, 0].item() == 1
     for shape in [(5, -1), (-1, -1), (-2, -72), (0, -1)]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._devices import Device
+from ._devices import Device, default_device
 from ._error import error
 from ._types import DTYPES, HostArray
 from ._umat import UMat
@@ -104,7 +104,7 @@ class _Function(_Object):
 
     def __call__(self, *arguments: object, **named: object) -> Any:
         trip, umats = _Trip(), _umats_in([arguments, list(named.values())])
-        device = max(umats, key=lambda umat: umat.size).device if umats else None
+        device = (next((umat.device for umat in umats if umat.size), None) or default_device()) if umats else None
         _native.note_forwarded(self._name, device)
         try:
             result = self._target(*trip.there(arguments), **{key: trip.there(value) for key, value in named.items()})

@@ -37,7 +37,8 @@ def convert(value: object, name: str) -> HostArray:
         return np.array(value, np.float64).reshape(-1, 1)
     if not isinstance(value, np.ndarray):
         hint = "; umat.from_dlpack makes a UMat of it" if hasattr(value, "__dlpack__") else ""
-        raise error(f"{name} must be a NumPy array or a UMat, got {type(value).__name__}{hint}")
+        kind = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
+        raise error(f"{name} must be a NumPy array or a UMat, got {kind}{hint}")
     if value.dtype == np.bool_:
         return value.view(np.uint8)
     dtype = value.dtype.newbyteorder("=")

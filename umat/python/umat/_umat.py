@@ -146,8 +146,10 @@ class UMat(Expressions):
         """A copy with no gaps in another image layout, such as `"NCHW"`. An axis may be added, or one of size 1 dropped."""
         return _elements.to_layout(self, layout=layout)
 
-    def reshape(self, *shape: int | Sequence[int]) -> UMat:
+    def reshape(self, *shape: int | Sequence[int], order: str = "C") -> UMat:
         """The same elements under another shape, of which one size may be -1. It is a view if the strides allow that."""
+        if order != "C":
+            raise ValueError(f"a UMat is reshaped in row-major order, 'C', got {order!r}")
         sizes = _integers(shape)
         if sizes.count(-1) == 1 and 0 not in sizes:
             sizes[sizes.index(-1)] = self.size // abs(prod(sizes))
@@ -156,9 +158,10 @@ class UMat(Expressions):
         view = self._tensor.reshape(sizes)
         return self.copy().reshape(sizes) if view is None else UMat._of(view)
 
-    def transpose(self, *axes: int | Sequence[int]) -> UMat:
+    def transpose(self, *axes: int | Sequence[int] | None) -> UMat:
         """A view with the axes in this order, or reversed. Axes keep their meanings: `(2, 0, 1)` turns HWC into CHW."""
-        order = normalize_axis_tuple(_integers(axes), self.ndim) if axes else range(self.ndim)[::-1]
+        is_reversed = all(axis is None for axis in axes)
+        order = range(self.ndim)[::-1] if is_reversed else normalize_axis_tuple(_integers(axes), self.ndim)
         return UMat._of(self._tensor.permute(order))
 
     @property
@@ -209,6 +212,10 @@ class UMat(Expressions):
 
     def __float__(self) -> float:
         return float(self.item())
+
+    def __sizeof__(self) -> int:
+        # Dask weighs by this what it costs to move a result to another worker.
+        return super().__sizeof__() + self.nbytes
 
     def __repr__(self) -> str:
         return f"UMat(shape={self.shape}, dtype={self.dtype}, layout={self.layout!r}, device={self._tensor.device!r})"
@@ -308,7 +315,6 @@ def _is_size_and_type(arguments: tuple[Any, ...], named: dict[str, Any]) -> bool
     )
 
 
-def _integers(arguments: tuple[int | Sequence[int], ...]) -> list[int]:
+def _integers(arguments: tuple[Any, ...]) -> list[int]:
     """The arguments of a method that takes either several integers or one sequence of them."""
-    only = arguments[0] if len(arguments) == 1 else None
-    return [index(number) for number in (only if isinstance(only, Sequence) else arguments)]  # type: ignore[arg-type]
+    return [index(number) for number in (arguments[0] if len(arguments) == 1 and np.ndim(arguments[0]) else arguments)]

@@ -31,7 +31,7 @@ pub fn to_capsule<'py>(
     is_versioned: bool,
     is_copy: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let mat = &tensor.mat;
+    let mat = tensor.mat();
     let is_writable = mat.core().is_writable();
     if !is_writable && !is_versioned {
         return Err(PyBufferError::new_err("the UMat is read-only, which DLPack before 1.0 cannot say"));
