@@ -6,8 +6,8 @@ use umat_hal_api::{Axis, DType, DeviceInfo, Error, Result};
 use umat_hal_kernel::access::{Accessor, Run, Span, View};
 use umat_hal_kernel::{Argument, Bool, F32, I32, Pixel, Plan, U32, kernel, strided};
 
-use crate::resampling;
 use crate::sampling::{self, Filter};
+use crate::{bits, resampling};
 
 pub(crate) fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
     let (Params { method, x, y, .. }, source, output) = (Params::new(request)?, request.input(0)?, &request.outputs[0]);
@@ -41,10 +41,8 @@ pub(crate) fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
 /// The same bits as integers, which every device moves unchanged. An f64, which must be a whole pixel, becomes two.
 fn as_integers(view: View) -> View {
     match view.dtype.size() {
-        1 => View { dtype: DType::U8, ..view },
-        2 => View { dtype: DType::U16, ..view },
-        4 => View { dtype: DType::I32, ..view },
-        _ => View { dtype: DType::I32, channels: Axis { size: 2, stride: 4 }, ..view },
+        8 => View { dtype: DType::I32, channels: Axis { size: 2, stride: 4 }, ..view },
+        _ => bits::view(view),
     }
 }
 

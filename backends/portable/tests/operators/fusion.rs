@@ -1,14 +1,17 @@
 //! `convert_to`, spliced into the blur's reads or writes, gives the pixels of two launches in one.
+//! So do nested accessors.
 
 use fastrand::Rng;
 use umat_backend_portable::convert_to::ConvertTo;
 use umat_backend_portable::gaussian_blur::plan_between;
-use umat_hal_api::ops::{convert_to, gaussian_blur};
+use umat_backend_portable::resampling::nested;
+use umat_backend_portable::warp::{Matrix, Warped};
+use umat_hal_api::ops::{convert_to, gaussian_blur, resize, warp};
 use umat_hal_api::spec::{Attributes, Request};
 use umat_hal_api::{DType, DeviceInfo, KernelFormat, Layout, TensorDesc};
 use umat_hal_kernel::access::{Format, Image, Mapped, MappedSink};
 use umat_hal_kernel::emit::check;
-use umat_hal_kernel::{Operand, Plan, executor};
+use umat_hal_kernel::{Operand, Plan, executor, per_pixel};
 
 use crate::elements::Elements;
 
@@ -23,7 +26,8 @@ fn run(plan: &Plan, input: &Elements, output: TensorDesc) -> Elements {
 }
 
 fn call(attributes: &Attributes, input: &Elements) -> Elements {
-    let inputs = [Some(input.desc)];
+    let mut inputs = vec![None; attributes.spec().inputs.len()];
+    inputs[0] = Some(input.desc);
     let outputs = attributes.spec().infer(attributes, &inputs).unwrap();
     run(
         &umat_backend_portable::plan(&Request::new(attributes, &inputs, &outputs), &device()).unwrap(),
@@ -80,4 +84,23 @@ fn into_the_writes() {
     check_spliced(DType::U8, DType::F32, 1.0 / 255.0, false);
     check_spliced(DType::U8, DType::F16, 0.3, false);
     check_spliced(DType::U16, DType::U8, 1.0 / 200.0, false);
+}
+
+#[test]
+fn a_warp_of_a_resize_is_one_launch() {
+    let (mut shrink, mut turn) = (Attributes::new(&resize::SPEC), Attributes::new(&warp::AFFINE));
+    shrink.set("size", (24, 17)).unwrap().parse("interpolation", "area").unwrap();
+    turn.parse("matrix", "0.9/0.3/-2/-0.3/0.9/4").unwrap().set("border_value", 50.0).unwrap();
+    let desc = |rows, columns| TensorDesc::dense(DType::U8, Layout::HWC, &[rows, columns, 3]).unwrap();
+    let (input, small) = (Elements::random(&mut Rng::with_seed(1), desc(40, 61)), desc(17, 24));
+
+    let scales = resize::Params::new(&Request::new(&shrink, &[Some(input.desc)], &[small])).unwrap();
+    let params = warp::Params::new(&Request::new(&turn, &[Some(small), None], &[small])).unwrap();
+    let (source, mut tables) = (Image::of(Operand::Input(0), &input.desc).unwrap(), Vec::new());
+    let shrunk =
+        nested(&resize::Filter::Area.resampling(&scales.x, &scales.y, DType::U8), source, &mut tables).unwrap();
+    let turned = Warped::new(&params, Matrix::new(&params, [24, 17]), shrunk, None);
+    let launch = per_pixel::launch(turned, Image::of(Operand::Output(0), &small).unwrap(), [24, 17, 1], 1, &device());
+    let plan = Plan { tables, ..launch.unwrap().into() };
+    assert!(run(&plan, &input, small).bytes == call(&turn, &call(&shrink, &input)).bytes);
 }

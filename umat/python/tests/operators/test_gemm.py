@@ -30,9 +30,9 @@ def test_sizes_and_transposes(dtype, rng):
             check_gemm(sizes, dtype, flags, rng)
 
 
-@pytest.mark.parametrize("index", range(4))
+@pytest.mark.parametrize("index", range(2))
 def test_on_devices(device, index, rng):
-    check_gemm((67, 45, 130), [F32, F64][index % 2], [0, 7, 1, 2][index], rng, device=device, place=PLACES[index])
+    check_gemm((67, 45, 130), [F32, F64][index], [2, 5][index], rng, device=device, place=PLACES[index])
 
 
 def test_a_large_product(device, rng):

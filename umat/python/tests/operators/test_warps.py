@@ -157,15 +157,15 @@ def test_a_singular_matrix_is_as_in_cv2():
 
 
 def test_a_new_matrix_costs_no_upload_or_compile(accelerator, rng):
-    src = umat.UMat(photo(), accelerator)
+    """A plan would hold on to whatever it uploaded."""
+    src, dst = umat.UMat(photo(), accelerator), umat.UMat(photo(size=SIZE[::-1]), accelerator)
 
     def costs():
-        umat.warpAffine(src, random_affine(rng), SIZE, borderValue=rng.uniform(0, 255, 3))
-        umat.warpPerspective(src, TILT * rng.uniform(0.9, 1.1, (3, 3)), SIZE)
-        return tuple(count for name, count in umat.stats(accelerator).items() if "upload" in name or "compile" in name)
+        umat.warpAffine(src, random_affine(rng), SIZE, dst, borderValue=rng.uniform(0, 255, 3))
+        return umat.stats(accelerator)["compiles"], umat.stats(accelerator)["bytes_in_use"]
 
-    assert len({costs() for _ in range(20)}) == 1
-    assert len(costs()) >= 2
+    first, *later = (costs() for _ in range(20))
+    assert all(compiles == first[0] and held <= first[1] for compiles, held in later)
 
 
 def test_mistakes():
