@@ -50,7 +50,7 @@ fn check_spliced(from: DType, to: DType, alpha: f64, converts_first: bool) {
         let blurred = desc(if converts_first { to } else { from });
         let params = gaussian_blur::Params::new(&Request::new(&blur, &[Some(blurred)], &[blurred])).unwrap();
         let op = ConvertTo::new(
-            &convert_to::Params::new(&Request::new(&convert, &[Some(desc(from))], &[desc(to)])).unwrap(),
+            &convert_to::Params::new(&Request::new(&convert, &[Some(desc(from)), None], &[desc(to)])).unwrap(),
         );
         let (source, sink) =
             (Image::of(Operand::Input(0), &desc(from)).unwrap(), Image::of(Operand::Output(0), &desc(to)).unwrap());

@@ -131,10 +131,20 @@ def test_windows_have_no_hidden_limit(device):
 
 
 def test_wide_types_do_not_overflow():
-    for interpolation in [CUBIC, AREA, LANCZOS, LINEAR_EXACT]:
+    for interpolation in [LINEAR, CUBIC, AREA, LANCZOS, LINEAR_EXACT]:
         for size in [(9, 9), (2, 2)]:
             assert (check_resize(np.full((5, 5), 65535, U16), size, interpolation) == 65535).all()
     assert umat.resize(np.broadcast_to(np.uint8(255), (3000, 3000)), (1, 1), interpolation=AREA).item() == 255
+
+
+def test_offsets_beyond_32_bits():
+    """Only the rows that are sampled are filled, so the others take no memory."""
+    src = np.zeros((40_000, 40_000, 3), U8)
+    for centre in range(2000, 40_000, 4000):
+        src[centre - 4 : centre + 4] = 7
+    for interpolation in [LINEAR, CUBIC, NEAREST_EXACT]:
+        assert (umat.resize(src, (10, 10), interpolation=interpolation) == 7).all()
+    assert (umat.warpAffine(src, np.float32([[1, 0, -39_000], [0, 1, -37_998]]), (16, 4)) == 7).all()
 
 
 def test_new_sizes_compile_nothing(accelerator, rng):
