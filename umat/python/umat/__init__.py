@@ -28,6 +28,7 @@ from ._moving import *
 from ._pointwise import *
 from ._runtime import *
 from ._statistics import *
+from ._threshold import *
 from ._transforms import *
 from ._type_codes import *
 from ._umat import UMat as UMat

@@ -3,7 +3,7 @@ use umat_hal_api::ops;
 use super::Operand;
 use super::ThresholdKind;
 use super::call::{Call, calls};
-use crate::UMat;
+use crate::{Result, UMat};
 
 calls! {
     /// Compares each element with a threshold, as OpenCV's `threshold` does. `maxval` is what the binary kinds write.
@@ -23,4 +23,19 @@ calls! {
         let call = Call::new(&ops::threshold::SPEC, &[Some(src), thresh.mat]);
         call.with("thresh", thresh.scalar)?.with("maxval", maxval)?.with("kind", kind)?
     };
+}
+
+/// [`threshold`] at each image's [`otsu_threshold`](crate::otsu_threshold). Gives the thresholds and the result, and waits
+/// for neither.
+///
+/// ```
+/// use umat::{ThresholdKind, UMat};
+///
+/// let (level, ink) = umat::threshold_otsu(&UMat::from_slice(&[20u8, 30, 200], [1, 3])?, 1.0, ThresholdKind::BinaryInverted)?;
+/// assert_eq!((level.to_vec::<u8>()?, ink.to_vec::<u8>()?), (vec![30], vec![1, 1, 0]));
+/// # Ok::<(), umat::Error>(())
+/// ```
+pub fn threshold_otsu(src: &UMat, maxval: f64, kind: ThresholdKind) -> Result<(UMat, UMat)> {
+    let level = crate::otsu_threshold(src)?;
+    threshold(src, &level, maxval, kind).map(|result| (level, result))
 }

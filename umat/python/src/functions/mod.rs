@@ -3,9 +3,9 @@
 //! Each takes and gives [`PyMat`](crate::mat::PyMat)s, does its work in [`compute`](crate::error::compute), and is
 //! declared in `umat/_native.pyi`. The Python function around it has cv2's signature, and uses a `Call` for its arrays.
 
-mod channels;
 mod filters;
 mod geometry;
+mod pixels;
 mod statistics;
 
 use pyo3::prelude::*;
@@ -16,7 +16,7 @@ use crate::error::invalid;
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let families: &[fn(&Bound<'_, PyModule>) -> PyResult<()>] = &[
         // Per pixel, moving data and colour.
-        channels::register,
+        pixels::register,
         // Geometry and matrices.
         geometry::register,
         // Filters.

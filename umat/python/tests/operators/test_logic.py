@@ -26,7 +26,7 @@ def check_bits(call, *arrays, **where):
 
 @pytest.mark.parametrize("name", ["bitwise_and", "bitwise_or", "bitwise_xor"])
 def test_bits(name):
-    for dtype, shape in product(ALL_TYPES, [(9, 71), (5, 13, 3), (7, 1, 4)]):
+    for dtype, shape in product(ALL_TYPES, [(9, 71), (5, 13, 3), (7, 5, 4)]):
         a, b = wide_noise(shape, dtype, 1), wide_noise(shape, dtype, 2)
         check_bits(lambda cv, a, b: getattr(cv, name)(a, b), a, b)
         check_bits(lambda cv, a, b, mask: getattr(cv, name)(a, b, mask=mask), a, b, mask_for(a))

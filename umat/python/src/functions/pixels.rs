@@ -1,4 +1,4 @@
-//! Taking images apart, and joining any number of them.
+//! Taking images apart, joining any number of them, and Otsu's threshold.
 
 use pyo3::prelude::*;
 
@@ -6,6 +6,7 @@ use crate::error::compute;
 use crate::mat::PyMat;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(threshold_otsu, module)?)?;
     module.add_function(wrap_pyfunction!(split, module)?)?;
     module.add_function(wrap_pyfunction!(merge, module)?)?;
     module.add_function(wrap_pyfunction!(hconcat, module)?)?;
@@ -15,6 +16,12 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 #[pyfunction]
 fn split(py: Python<'_>, src: PyMat) -> PyResult<Vec<PyMat>> {
     Ok(compute(py, || umat::split(&src.0))?.into_iter().map(PyMat).collect())
+}
+
+#[pyfunction]
+fn threshold_otsu(py: Python<'_>, src: PyMat, maxval: f64, kind: i64) -> PyResult<(PyMat, PyMat)> {
+    let kind = super::choice(umat::ThresholdKind::ALL, "threshold: kind", kind)?;
+    compute(py, || umat::threshold_otsu(&src.0, maxval, kind)).map(|(level, result)| (PyMat(level), PyMat(result)))
 }
 
 macro_rules! joins {

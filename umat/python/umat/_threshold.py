@@ -1,0 +1,49 @@
+"""Thresholds that are the same for a whole image."""
+
+import math
+
+import numpy as np
+
+from . import _native
+from ._constants import THRESH_DRYRUN, THRESH_OTSU, THRESH_TRIANGLE
+from ._error import error
+from ._forwarding import missing_names
+from ._native import Call, Operator
+from ._types import Array, Image
+from ._umat import UMat
+
+__all__ = ["threshold"]
+
+_threshold, _otsu_threshold = map(Operator, ["threshold", "otsu_threshold"])
+
+
+def threshold(
+    src: Image, thresh: "float | UMat", maxval: float, type: int, dst: "Array | None" = None
+) -> "tuple[float, Image]":
+    """Compares each element with a threshold, in one of the `THRESH_` ways. Gives the threshold used, and the result.
+
+    `THRESH_OTSU` finds the threshold on the device; of a batch, it gives an array with one for each image. `thresh` may
+    be a UMat of the type of `src`, with one element or one for each image. That is not waited for, and is given back as
+    it is. `THRESH_TRIANGLE` is forwarded to cv2.
+    """
+    if not isinstance(type, int | np.integer):
+        raise error(f"threshold: type must be made of the THRESH_ constants, got {type!r:.80}")
+    if type & THRESH_TRIANGLE:
+        forwarded: tuple[float, Image] = missing_names("")("threshold")(src, thresh, maxval, type, dst)
+        return forwarded
+    kind, is_dry = type & ~(THRESH_OTSU | THRESH_DRYRUN), type & THRESH_DRYRUN
+    if type & THRESH_OTSU:
+        call = Call(src, dst)
+        if is_dry:
+            return _read(_otsu_threshold(call.input(src))), dst  # type: ignore[return-value]
+        level, result = _native.threshold_otsu(call.input(src), maxval, kind)
+        output: Image = call.output(result, dst)
+        return _read(level), output
+    if isinstance(thresh, UMat):
+        return thresh, dst if is_dry else _threshold(src, thresh, dst=dst, maxval=maxval, kind=kind)  # type: ignore[return-value]
+    output = dst if is_dry else _threshold(src, dst=dst, thresh=thresh, maxval=maxval, kind=kind)  # type: ignore[assignment]
+    return float(math.floor(thresh) if src.dtype.kind != "f" and math.isfinite(thresh) else thresh), output
+
+
+def _read(level: UMat) -> float:
+    return float(level.item()) if level.size == 1 else level.get().astype(np.float64)  # type: ignore[return-value]
