@@ -53,7 +53,7 @@ pub fn check() -> Result {
     }
     // To give a binary for the cache, PoCL compiles a kernel a second time.
     run(conform("--device opencl --strict")?.env("UMAT_CACHE_BYTES", "0"))?;
-    oclgrind(&["--level", "smoke"].map(OsString::from))
+    oclgrind(&["--level", "smoke", "--skip", "memory/,streams/"].map(OsString::from))
 }
 
 fn check_examples() -> Result {
@@ -82,7 +82,8 @@ fn oclgrind(options: &[OsString]) -> Result {
     fs::create_dir_all(&vendors)?;
     fs::write(vendors.join("oclgrind.icd"), oclgrind_library()?.as_os_str().as_encoded_bytes())?;
     let mut conform = command(target()?.join("debug/umat"), "conform --device opencl --strict --timeout 3600");
-    conform.args(options).env("OCL_ICD_VENDORS", vendors).env_remove("OCL_ICD_FILENAMES");
+    // Oclgrind aborts if two threads launch kernels at once.
+    conform.args(["--skip", "threads"]).args(options).env("OCL_ICD_VENDORS", vendors).env_remove("OCL_ICD_FILENAMES");
     conform.env("OCLGRIND_DATA_RACES", "1").env("OCLGRIND_NUM_THREADS", "1").env("UMAT_CACHE_BYTES", "0");
     let outcome = run(conform.stderr(Stdio::from(fs::File::create(&log)?)));
     let log = fs::read_to_string(log)?;

@@ -48,6 +48,7 @@ impl FromStr for Level {
 pub struct Suite {
     pub(crate) subject: Subject,
     pub(crate) filters: Vec<String>,
+    pub(crate) skips: Vec<String>,
     pub(crate) jobs: usize,
     pub(crate) timeout: Duration,
 }
@@ -80,7 +81,13 @@ impl Default for Suite {
     /// Tests the default accelerator.
     fn default() -> Self {
         let jobs = std::thread::available_parallelism().map_or(1, usize::from).min(16);
-        Self { subject: Subject::default(), filters: Vec::new(), jobs, timeout: Duration::from_secs(60) }
+        Self {
+            subject: Subject::default(),
+            filters: Vec::new(),
+            skips: Vec::new(),
+            jobs,
+            timeout: Duration::from_secs(60),
+        }
     }
 }
 
@@ -113,6 +120,12 @@ impl Suite {
     /// the text, or one case such as `add/1f3`.
     pub fn filter(mut self, filter: impl Into<String>) -> Self {
         self.filters.push(filter.into());
+        self
+    }
+
+    /// Leaves out the cases whose names contain this text, such as `threads` for a simulator that has only one.
+    pub fn skip(mut self, text: impl Into<String>) -> Self {
+        self.skips.push(text.into());
         self
     }
 

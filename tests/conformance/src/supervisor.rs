@@ -119,7 +119,7 @@ pub(crate) fn run(suite: &Suite, observe: &mut dyn FnMut(Progress<'_>)) -> Repor
     let (start, arguments) = (Instant::now(), process::arguments());
     let seat = |_| Seat { suite, arguments: &arguments, process: None, hangs: 0 };
     let mut seats: Vec<_> = (0..suite.jobs.max(1)).map(seat).collect();
-    let mut report = Report::new(suite.subject.level);
+    let mut report = Report::new(suite.subject.level, !suite.filters.is_empty() || !suite.skips.is_empty());
     let groups = match seats[0].ask(&Request::Describe) {
         Reply::Described(description) => {
             let groups = [&description.checks[..], &description.operators].concat();
@@ -137,8 +137,11 @@ pub(crate) fn run(suite: &Suite, observe: &mut dyn FnMut(Progress<'_>)) -> Repor
     };
 
     let mut lists = vec![Vec::new(); groups.len()];
-    let keep = |index: usize, listed: Result<_, Box<Outcome>>| match listed {
-        Ok(cases) => lists[index] = cases,
+    let keep = |index: usize, listed: Result<Vec<String>, Box<Outcome>>| match listed {
+        Ok(mut cases) => {
+            cases.retain(|case| suite.skips.iter().all(|text| !case.contains(text)));
+            lists[index] = cases;
+        }
         Err(failure) => report.outcomes.push(*failure),
     };
     share(&mut seats, &groups, |seat, group, send| send(seat.list(group)), keep);

@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Run only these: operators or groups of checks, parts of their names, or cases such as add/1f3
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     filter: Vec<String>,
+    /// Leave out the cases whose names contain one of these
+    #[arg(long, value_name = "TEXT,...", value_delimiter = ',')]
+    skip: Vec<String>,
     /// Fail each call that the device does not support
     #[arg(long)]
     strict: bool,
@@ -55,6 +58,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let mut suite = arguments.plugin.map_or_else(Suite::default, Suite::plugin);
     suite = arguments.device.into_iter().fold(suite, Suite::on);
     suite = arguments.filter.into_iter().fold(suite, Suite::filter);
+    suite = arguments.skip.into_iter().fold(suite, Suite::skip);
     suite = arguments.jobs.into_iter().map(usize::from).fold(suite, Suite::jobs);
     let suite = suite
         .level(arguments.level)

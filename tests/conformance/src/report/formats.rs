@@ -33,6 +33,7 @@ impl Report {
             "product": self.description.product,
             "driver": self.description.driver,
             "level": self.level.to_string(),
+            "partial": self.is_partial,
             "success": self.is_success(),
             "passed": passed,
             "failed": failed,

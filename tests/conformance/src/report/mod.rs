@@ -56,6 +56,8 @@ impl Outcome {
 pub struct Report {
     pub(crate) description: Description,
     pub(crate) level: Level,
+    /// Whether some of the level's cases may have been left out.
+    is_partial: bool,
     pub(crate) outcomes: Vec<Outcome>,
     pub(crate) duration: Duration,
 }
@@ -73,8 +75,8 @@ fn counts(outcomes: &[Outcome]) -> [usize; 3] {
 }
 
 impl Report {
-    pub(crate) fn new(level: Level) -> Self {
-        Self { description: Description::default(), level, outcomes: Vec::new(), duration: Duration::ZERO }
+    pub(crate) fn new(level: Level, is_partial: bool) -> Self {
+        Self { description: Description::default(), level, is_partial, outcomes: Vec::new(), duration: Duration::ZERO }
     }
 
     /// Every case, group by group.
@@ -168,6 +170,7 @@ impl fmt::Display for Report {
         let subject =
             if device.is_empty() { "The device".into() } else { format!("{device} ({})", printable(product)) };
         let ending = if self.is_success() { "passed" } else { "did not pass" };
-        write!(f, "\n{subject} {ending} the {} level.", self.level)
+        let part = if self.is_partial { "the chosen part of " } else { "" };
+        write!(f, "\n{subject} {ending} {part}the {} level.", self.level)
     }
 }

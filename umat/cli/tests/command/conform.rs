@@ -20,13 +20,15 @@ fn with_example() -> Folder {
 #[test]
 fn a_plugin_is_reported_as_json_and_junit() {
     let folder = with_example();
-    let arguments = format!("conform --plugin {PLUGIN} --filter abi,add,resize --json --junit out.xml");
+    let arguments =
+        format!("conform --plugin {PLUGIN} --filter abi,add,resize --skip abi/table --json --junit out.xml");
     let report: Value = serde_json::from_str(&succeeds(&mut folder.umat(&arguments))).unwrap();
     let count =
         |verdict: &str| report["cases"].as_array().unwrap().iter().filter(|case| case["verdict"] == verdict).count();
     assert!(count("passed") > 20 && count("unsupported") > 0 && report["failed"] == 0, "{report:#}");
     assert!(report["passed"] == count("passed") && report["unsupported"] == count("unsupported"));
     assert!(report["device"] == "example:0" && report["success"] == true);
+    assert!(report["partial"] == true && report["cases"][0]["name"] == "abi/description");
     let junit = fs::read_to_string(folder.path("out.xml")).unwrap();
     assert_eq!(junit.matches("<testcase ").count(), count("passed") + count("unsupported"));
     assert_eq!(junit.matches("<skipped ").count(), count("unsupported"));
