@@ -68,11 +68,15 @@ pub fn run(arguments: Arguments) -> Result<()> {
         .interpret(arguments.interpret)
         .timeout(Duration::from_secs(arguments.timeout.into()));
 
+    let cannot_write = |file: &PathBuf| format!("cannot write {}", file.display());
+    if let Some(file) = &arguments.junit {
+        fs::File::options().append(true).create(true).open(file).with_context(|| cannot_write(file))?;
+    }
     let mut meter = Meter { is_terminal: io::stderr().is_terminal(), shown: Instant::now(), failed: 0 };
     let report = suite.run_with(|progress| meter.show(progress));
     say(&if arguments.json { report.to_json() } else { report.to_string() })?;
     if let Some(file) = arguments.junit {
-        fs::write(&file, report.to_junit()).with_context(|| format!("cannot write {}", file.display()))?;
+        fs::write(&file, report.to_junit()).with_context(|| cannot_write(&file))?;
     }
     match report.fault() {
         Some(fault) => bail!(fault),

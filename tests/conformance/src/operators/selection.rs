@@ -176,3 +176,23 @@ pub(super) fn select(spec: &'static OperatorSpec, target: &Target, subject: &Sub
     let accepted = selection.chosen.iter().map(|(_, candidate)| candidate.code).collect();
     Chosen { accepted, refused: selection.refused.1, fault }
 }
+
+#[cfg(test)]
+mod tests {
+    use umat_hal_api::{DType, KernelFormat};
+    use umat_hal_kernel::emit::check;
+
+    use super::*;
+
+    #[test]
+    fn the_full_level_converts_each_type_to_each_and_has_every_view() {
+        let (spec, target) = (&ops::convert_to::SPEC, Target::Executor(Box::new(check::full(KernelFormat::Ptx))));
+        let codes = select(spec, &target, &Subject { level: Level::Full, ..Subject::default() }).accepted;
+        let trials: Vec<_> = codes.into_iter().map(|code| Trial::from_code(spec, code).unwrap()).collect();
+        let types = |trial: &Trial| (trial.call.inputs[0].unwrap().dtype(), trial.outputs[0].dtype());
+        assert_eq!(trials.iter().map(types).collect::<HashSet<_>>().len(), DType::ALL.len().pow(2));
+        for part in ["in place", "from Shifted", "from Reversed", "from Repeated", "to Transposed", "src 1x1 "] {
+            assert!(trials.iter().any(|trial| trial.to_string().contains(part)), "{part}");
+        }
+    }
+}
