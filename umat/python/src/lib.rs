@@ -23,6 +23,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<call::Call>()?;
     module.add_class::<operator::Operator>()?;
     module.add_class::<tensor::Tensor>()?;
+    module.add_function(wrap_pyfunction!(mat::are_alike, module)?)?;
     dlpack::register(module)?;
     runtime::register(module)?;
     functions::register(module)

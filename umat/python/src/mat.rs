@@ -28,6 +28,14 @@ pub fn of(object: &Bound<'_, PyAny>) -> PyResult<Option<UMat>> {
     Ok(Some(object.getattr(intern!(py, "_tensor"))?.cast::<Tensor>()?.get().mat().clone()))
 }
 
+/// Whether both are `UMat`s, of one type and shape. Asking each in Python would take a good part of a small call.
+#[pyfunction]
+#[pyo3(signature = (first, second, /))]
+pub fn are_alike(first: &Bound<'_, PyAny>, second: &Bound<'_, PyAny>) -> PyResult<bool> {
+    let pair = of(first)?.zip(of(second)?);
+    Ok(pair.is_some_and(|(first, second)| (first.dtype(), first.shape()) == (second.dtype(), second.shape())))
+}
+
 /// As an argument, a `UMat`, or a NumPy array's memory on the CPU. As a result, a `UMat`.
 pub struct PyMat(pub UMat);
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._constants import CMP_EQ, CMP_GE, CMP_GT, CMP_LE, CMP_LT, CMP_NE
-from ._native import Operator, Tensor
+from ._native import Operator, Tensor, are_alike
 from ._types import DTYPES, Array, Scalar
 
 if TYPE_CHECKING:
@@ -48,6 +48,8 @@ def _binary(name: str, *, may_convert: bool = True) -> tuple[_Method, _Method, _
     operator = Operator(name, plain=True)
 
     def apply(self: Expressions, other: object, *, is_reflected: bool = False, dst: Expressions | None = None) -> Any:
+        if not is_reflected and are_alike(self, other):
+            return operator(self, other, dst=dst)
         operands = _operands(self._tensor, other)
         if operands is None:
             return NotImplemented

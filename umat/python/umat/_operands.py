@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ._arguments import scalar
+from ._native import are_alike
 from ._types import Array, Scalar
 from ._umat import UMat
 
@@ -19,7 +20,7 @@ def operands(src1: Operand, src2: Operand, *, spreads: bool = True) -> "tuple[ob
 
     A tuple is filled with zeros. So is one number, unless it `spreads` over every channel.
     """
-    if isinstance(src1, _ARRAYS) and isinstance(src2, _ARRAYS) and src1.shape == src2.shape:
+    if are_alike(src1, src2) or (isinstance(src1, _ARRAYS) and isinstance(src2, _ARRAYS) and src1.shape == src2.shape):
         return src1, src2, None
     if is_scalar(src2, src1):
         return src1, None, _numbers(src2, "src2", spreads)
@@ -32,6 +33,8 @@ def operands(src1: Operand, src2: Operand, *, spreads: bool = True) -> "tuple[ob
 
 def first_type(first: object, second: object) -> "np.dtype[np.generic] | None":
     """The first's type, if two arrays differ in theirs."""
+    if are_alike(first, second):
+        return None
     if isinstance(first, _ARRAYS) and isinstance(second, _ARRAYS) and first.dtype != second.dtype:
         return _held(first)
     return None
@@ -39,6 +42,8 @@ def first_type(first: object, second: object) -> "np.dtype[np.generic] | None":
 
 def common_type(first: object, second: object) -> "np.dtype[np.generic] | None":
     """A type that holds both, if two arrays differ in theirs."""
+    if are_alike(first, second):
+        return None
     if isinstance(first, _ARRAYS) and isinstance(second, _ARRAYS) and first.dtype != second.dtype:
         return np.promote_types(_held(first), _held(second))
     return None
