@@ -86,6 +86,11 @@ def test_shapes_broadcast_and_the_layout_is_kept():
         mat + planes[1:]
 
 
+def test_a_sequence_that_is_not_for_the_channels_is_an_array():
+    for array, sequence in [(A[:3, :4, 0], [1, 2, 3, 4]), (A[:3, :3], [[1], [2], [3]])]:
+        assert (UMat(array) + sequence).tolist() == (array + np.array(sequence)).tolist()
+
+
 def test_augmented_assignment_to_a_view(device):
     mat, expected = UMat(A, device), A.copy()
     mat[2:5, 1:] += 100
@@ -97,6 +102,8 @@ def test_other_objects_are_not_operands():
     assert operator.ne(UMat(A), None) is True and operator.eq(UMat(A), "a") is False
     with pytest.raises(TypeError):
         UMat(A) + "a"
+    with pytest.raises(TypeError):
+        UMat(A) ** UMat(A)
     with pytest.raises(TypeError):
         hash(UMat(A))
 

@@ -91,6 +91,7 @@ def test_a_new_matrix_is_zeros_and_an_empty_one_is_none(device):
         ((2**40, 2**40, 0), "larger than"),
         ((IMAGE, (4, 0, 5, 1)), "reach outside"),
         ((IMAGE, (3, 2), (0, 1)), "reach outside"),
+        ((IMAGE, "cpu", "CHW"), "arguments are named"),
         ((IMAGE, "tpu"), 'no backend is named "tpu"'),
     ],
 )
@@ -195,6 +196,7 @@ def test_as_numbers_and_sequences(device):
     mat = UMat(IMAGE, device)
     assert (int(mat[1, 2, 0]), float(mat[1, 2, 1]), bool(mat[1, 2, 2])) == (*IMAGE[1, 2, :2], IMAGE[1, 2, 2] != 0)
     assert [int(value) for value in mat[1, 2]] == IMAGE[1, 2].tolist()
+    assert (str(mat[1, 2, 0]), f"{mat[1, 2, 0]:4}", str(mat)) == (str(IMAGE[1, 2, 0]), f"{IMAGE[1, 2, 0]:4}", repr(mat))
     assert np.mean(mat) == IMAGE.mean()
     with pytest.raises(ValueError, match="one element"):
         bool(mat)

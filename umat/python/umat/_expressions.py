@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     _Method = Callable[["Expressions", Array | Scalar], UMat]
 
-_NUMBERS = (int, float, tuple, list, np.number, np.bool_)
+_NUMBERS = (int, float, np.number, np.bool_)
 _absdiff, _bitwise_not, _compare, _pow = (
     Operator(name, plain=True) for name in ("absdiff", "bitwise_not", "compare", "pow")
 )
@@ -26,6 +26,10 @@ def _operands(this: Tensor, other: object) -> tuple[Tensor, Tensor | None, objec
     """Two tensors of one shape, or one and a scalar. None if `other` is of no kind that we know."""
     if isinstance(other, _NUMBERS):
         return this, None, other
+    if isinstance(other, tuple | list):
+        other = np.array(other)
+        if "C" in this.layout and other.shape == (this.shape[this.layout.index("C")],) and other.size <= 4:
+            return this, None, other
     if isinstance(other, Expressions):
         that = other._tensor
     elif not isinstance(other, np.ndarray):
@@ -103,10 +107,10 @@ class Expressions:
     __ge__ = _comparison(CMP_GE)
 
     def __pow__(self, power: float) -> UMat:
-        return _pow(self, power=power)
+        return _pow(self, power=power) if isinstance(power, _NUMBERS) else NotImplemented
 
     def __ipow__(self, power: float) -> UMat:
-        return _pow(self, dst=self, power=power)
+        return _pow(self, dst=self, power=power) if isinstance(power, _NUMBERS) else NotImplemented
 
     def __neg__(self) -> UMat:
         return self * -1

@@ -62,8 +62,10 @@ class UMat(Expressions):
             self._tensor = tensor if layout is None else tensor.with_layout(layout)
             return
         source, *part = arguments
-        if len(part) == 1 and device is None and isinstance(part[0], str | None):
-            device = part.pop()
+        if part and device is None and isinstance(part[0], str | None):
+            device = part.pop(0)
+            if part:
+                raise TypeError("UMat: after the device, arguments are named, as in layout='CHW'")
         tensor = source._tensor if isinstance(source, UMat) else Tensor.borrow(source, "UMat: the array")
         if layout is not None:
             tensor = tensor.with_layout(layout)
@@ -219,6 +221,13 @@ class UMat(Expressions):
 
     def __repr__(self) -> str:
         return f"UMat(shape={self.shape}, dtype={self.dtype}, layout={self.layout!r}, device={self._tensor.device!r})"
+
+    def __format__(self, spec: str) -> str:
+        return format(repr(self) if self.shape else self.item(), spec)
+
+    def __str__(self) -> str:
+        """One element, such as `image[y, x]`, is waited for and shown as its value."""
+        return format(self)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> HostArray:
         if copy is not False:
