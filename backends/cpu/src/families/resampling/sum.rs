@@ -71,9 +71,9 @@ impl Sum for i32 {
     fn scale(level: Level, sums: &mut [Self], factor: f32, to: DType, target: &mut [u8]) {
         assert!(to == DType::U8, "only bytes are summed as integers and then scaled");
         vectorised!(level, _ => {
-            let factor = factor;
+            let scale = factor;
             for (target, &sum) in target.iter_mut().zip(&*sums) {
-                *target = (sum as f32 * factor).saturate();
+                *target = (sum as f32 * scale).saturate();
             }
         })
     }
