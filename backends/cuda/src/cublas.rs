@@ -18,44 +18,23 @@ const FILES: [&str; 3] = if cfg!(windows) {
 type Handle = *mut c_void;
 type Status = c_int;
 
-/// `cublas?gemmStridedBatched`: two transposes, m, n, k, alpha, two factors, beta, the output, and the count. A matrix
-/// is an address, a leading dimension and a batch stride.
+/// `cublas?gemmStridedBatched`.
+#[rustfmt::skip]
 type Multiply = unsafe extern "C" fn(
-    Handle,
-    c_int,
-    c_int,
-    c_int,
-    c_int,
-    c_int,
-    *const c_void,
-    CUdeviceptr,
-    c_int,
-    i64,
-    CUdeviceptr,
-    c_int,
-    i64,
-    *const c_void,
-    CUdeviceptr,
-    c_int,
-    i64,
-    c_int,
+    handle: Handle, transpose_a: c_int, transpose_b: c_int, m: c_int, n: c_int, k: c_int,
+    alpha: *const c_void, a: CUdeviceptr, leading_a: c_int, stride_a: i64,
+    b: CUdeviceptr, leading_b: c_int, stride_b: i64,
+    beta: *const c_void, c: CUdeviceptr, leading_c: c_int, stride_c: i64,
+    count: c_int,
 ) -> Status;
 
-/// `cublas?geam`: two transposes, m, n, two terms that are a factor and a matrix each, and the output.
+/// `cublas?geam`.
+#[rustfmt::skip]
 type Add = unsafe extern "C" fn(
-    Handle,
-    c_int,
-    c_int,
-    c_int,
-    c_int,
-    *const c_void,
-    CUdeviceptr,
-    c_int,
-    *const c_void,
-    CUdeviceptr,
-    c_int,
-    CUdeviceptr,
-    c_int,
+    handle: Handle, transpose_a: c_int, transpose_b: c_int, m: c_int, n: c_int,
+    alpha: *const c_void, a: CUdeviceptr, leading_a: c_int,
+    beta: *const c_void, b: CUdeviceptr, leading_b: c_int,
+    c: CUdeviceptr, leading_c: c_int,
 ) -> Status;
 
 /// The entries for one type of element, to which their factors point on the host.
