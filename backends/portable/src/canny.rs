@@ -4,13 +4,16 @@ use umat_hal_api::ops::Border;
 use umat_hal_api::ops::canny::{Params, TANGENTS, sobel_weights};
 use umat_hal_api::spec::Request;
 use umat_hal_api::{DeviceInfo, Result};
-use umat_hal_kernel::access::{Accessor, Bordered, Extent, Image, Run, Sink, Span, View};
-use umat_hal_kernel::{Argument, Bool, Grid, I32, Launch, Operand, Plan, U32, global_id, kernel};
+use umat_hal_kernel::access::{Accessor, Bordered, Image, Run, Sink, Span, View};
+use umat_hal_kernel::{Argument, Bool, Grid, I32, Launch, Operand, Plan, Traced, U32, global_id, kernel};
 
 use crate::components::{Forest, SEED, WORD, lowest_bit, lowest_run};
 
 /// The columns that a thread classifies, which make a byte of the bitmaps.
 const WIDTH: usize = 8;
+
+/// The rows that it goes down.
+const ROWS: u32 = 8;
 
 /// The columns that it reads on each side: whole words, and enough for a neighbour's largest aperture.
 const MARGIN: usize = 4;
@@ -24,10 +27,8 @@ pub(crate) fn plan(request: &Request<'_>, device: &DeviceInfo) -> Result<Plan> {
         (sources.collect::<Result<Vec<_>>>()?, View::pixels(Operand::Output(0), &request.outputs[0])?);
     let size @ [width, height, images] = sink.size();
     let forest = Forest::new(&mut plan, size, 1, true)?;
-    // A taller block shares more of its gradients, but must fit in registers.
-    let rows = if sources[0].channels() == 1 && aperture <= 3 { 4 } else { 2 };
-    let threads = [width.next_multiple_of(WORD.into()) / WIDTH as u64, height.div_ceil(rows as u64), images];
-    let peaks = Peaks { sources, forest: forest.clone(), aperture, l2, rows, low: low.into(), high: high.into() };
+    let threads = [width.next_multiple_of(WORD.into()) / WIDTH as u64, height.div_ceil(ROWS.into()), images];
+    let peaks = Peaks { sources, forest: forest.clone(), aperture, l2, low: low.into(), high: high.into() };
     plan.launches = vec![
         Launch::new(find_peaks, peaks, Grid::covering(threads, [32, 4, 1]), device)?,
         forest.join(true, size, device)?,
@@ -43,65 +44,70 @@ struct Peaks<A: Accessor> {
     forest: Forest,
     aperture: usize,
     l2: bool,
-    /// The rows that a thread classifies.
-    rows: usize,
     low: U32,
     high: U32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Traced, Clone, Copy, Default)]
 struct Gradient {
     x: I32,
     y: I32,
     magnitude: U32,
 }
 
+/// A thread keeps the last few rows of pixels and of gradients in registers, and reads one more row in each step.
 #[kernel]
 fn find_peaks<A: Accessor>(peaks: &Peaks<A>) {
-    let [column, band, image] = global_id();
-    let (x, y) = (column * WIDTH as u32, band * peaks.rows as u32);
-    let corner = Span::aligned(image.cast(), y.cast(), x.cast(), WIDTH);
-    if (corner.y >= peaks.sources[0].height(corner.n)) | (x >= peaks.forest.words() * WORD) {
+    let ([column, band, image], source) = (global_id(), &peaks.sources[0]);
+    let (x, top, radius) = (column * WIDTH as u32, (band * ROWS).cast::<i32>(), peaks.aperture as i32 / 2);
+    let corner = Span::aligned(image.cast(), top, x.cast(), WIDTH);
+    if (top >= source.height(corner.n)) | (x >= peaks.forest.words() * WORD) {
         return;
     }
-    let gradients = peaks.gradients(corner);
-    for (row, window) in (0u32..).zip(gradients.windows(3)) {
-        let kept: Vec<_> = (0..WIDTH)
-            .map(|column| is_peak(window, column).select::<u32>(window[1][column + 1].magnitude, 0u32))
-            .collect();
-        let above = |threshold: U32| {
-            (0u32..).zip(&kept).map(|(bit, &kept)| (kept > threshold).select::<u32>(1u32 << bit, 0u32)).sum()
-        };
-        peaks.forest.plant(image, y + row, x, above(peaks.low), above(peaks.high));
+    let span = Span { x: corner.x - MARGIN as i32, pixels: WIDTH + 2 * MARGIN, multiple: MARGIN, ..corner };
+    let blank = Run::from_words(source.format(), &vec![U32::new(0); span.pixels * source.format().bytes() / 4]);
+    let mut pixels = vec![blank; peaks.aperture * peaks.sources.len()];
+    let mut window = vec![[Gradient::default(); WIDTH + 2]; 3];
+    // `y` is the row of the newest gradients.
+    for y in top - 1 - 2 * radius..top + (ROWS as i32 + 1) {
+        let newest = peaks.sources.iter().map(|source| source.read(Span { y: y + radius, ..span }));
+        pixels = pixels[peaks.sources.len()..].iter().cloned().chain(newest).collect::<Vec<_>>();
+        if y >= top - 1 {
+            window = vec![window[1], window[2], peaks.gradients(&pixels, Span { y, ..corner })];
+        }
+        if y > top {
+            peaks.classify(&window, image, (y - 1).cast(), x);
+        }
     }
 }
 
+/// Those of a thread's columns, and of one more on each side.
+type Gradients = [Gradient; WIDTH + 2];
+
 #[kernel]
 impl<A: Accessor> Peaks<A> {
-    /// The rows of a thread's block, with one more pixel on every side.
-    fn gradients(&self, corner: Span) -> Vec<Vec<Gradient>> {
-        let (source, reach) = (&self.sources[0], 1 + self.aperture / 2);
-        let span = Span {
-            y: corner.y - reach as i32,
-            x: corner.x - MARGIN as i32,
-            pixels: WIDTH + 2 * MARGIN,
-            multiple: MARGIN,
-            ..corner
-        };
-        let read = |source: &A| source.read_rows(span, self.rows + 2 * reach).iter().map(Run::values).collect();
-        let blocks: Vec<Vec<Vec<I32>>> = self.sources.iter().map(read).collect();
-        let gradient = |row: usize, column: usize| {
+    /// `pixels` are the rows of the aperture, or a row of each given gradient.
+    fn gradients(&self, pixels: &[Run], Span { n, y, x, .. }: Span) -> Gradients {
+        let (source, rows) = (&self.sources[0], pixels.iter().map(Run::values).collect::<Vec<Vec<I32>>>());
+        std::array::from_fn(|column| {
             let in_channel = |channel: usize| {
-                let at = [row + reach - 1, (column + MARGIN - 1) * source.channels() + channel];
-                self.measure(derivatives(&blocks, self.aperture, at, source.channels()))
+                self.measure(derivatives(&rows, (column + MARGIN - 1) * source.channels() + channel, source.channels()))
             };
             let strongest = (1..source.channels()).map(in_channel).fold(in_channel(0), stronger);
-            let [y, x] = [(corner.y, row), (corner.x, column)]
-                .map(|(first, offset)| (first + (offset as i32 - 1)).cast::<u32>());
-            let is_inside = (y < source.height(corner.n).cast::<u32>()) & (x < source.width(corner.n).cast::<u32>());
+            let within = |index: I32, size: I32| index.cast::<u32>() < size.cast::<u32>();
+            let is_inside = within(y, source.height(n)) & within(x + (column as i32 - 1), source.width(n));
             Gradient { magnitude: is_inside.select(strongest.magnitude, 0u32), ..strongest }
+        })
+    }
+
+    /// Plants the peaks of the window's middle row.
+    fn classify(&self, window: &[Gradients], image: U32, y: U32, x: U32) {
+        let peak = |column: usize| is_peak(window, column).select::<u32>(window[1][column + 1].magnitude, 0u32);
+        let peaks: Vec<_> = (0..WIDTH).map(peak).collect();
+        let above = |threshold: U32| {
+            (0u32..).zip(&peaks).map(|(bit, &peak)| (peak > threshold).select::<u32>(1u32 << bit, 0u32)).sum()
         };
-        (0..self.rows + 2).map(|row| (0..WIDTH + 2).map(|column| gradient(row, column)).collect()).collect()
+        self.forest.plant(image, y, x, above(self.low), above(self.high));
     }
 
     fn measure(&self, [x, y]: [I32; 2]) -> Gradient {
@@ -110,11 +116,12 @@ impl<A: Accessor> Peaks<A> {
     }
 }
 
-/// Those along x and y at an element of the blocks. Neighbours repeat each other's column sums, which are computed once.
-fn derivatives(blocks: &[Vec<Vec<I32>>], aperture: usize, [row, element]: [usize; 2], channels: usize) -> [I32; 2] {
-    if let [dx, dy] = blocks {
-        return [dx[row][element], dy[row][element]];
+/// Those along x and y at an element of the rows. Neighbours repeat each other's column sums, which are computed once.
+fn derivatives(rows: &[Vec<I32>], element: usize, channels: usize) -> [I32; 2] {
+    if let [dx, dy] = rows {
+        return [dx[element], dy[element]];
     }
+    let aperture = rows.len();
     let weigh = |differentiates: bool, tap: &dyn Fn(isize) -> I32| -> I32 {
         let weights = sobel_weights(aperture)[usize::from(differentiates)];
         let pair =
@@ -124,7 +131,7 @@ fn derivatives(blocks: &[Vec<Vec<I32>>], aperture: usize, [row, element]: [usize
     };
     [true, false].map(|along_x| {
         let value = |down: isize, right: isize| {
-            blocks[0][row.wrapping_add_signed(down)][element.wrapping_add_signed(right * channels as isize)]
+            rows[(aperture / 2).wrapping_add_signed(down)][element.wrapping_add_signed(right * channels as isize)]
         };
         let sum = weigh(along_x, &|right| weigh(!along_x, &|down| value(down, right)));
         // Dividing by 16 rounds half to even.
@@ -144,7 +151,7 @@ fn stronger(best: Gradient, next: Gradient) -> Gradient {
 
 /// Of the middle row's pixel whose left neighbour is at `column`.
 #[kernel]
-fn is_peak(window: &[Vec<Gradient>], column: usize) -> Bool {
+fn is_peak(window: &[Gradients], column: usize) -> Bool {
     let (own, at) = (window[1][column + 1], |row: usize, offset: usize| window[row][column + offset].magnitude);
     let (x, y, magnitude) = (own.x.abs().cast::<u32>(), own.y.abs().cast::<u32>() << 15, own.magnitude);
     let (is_level, is_upright) = (y < x * TANGENTS[0], y > x * TANGENTS[1]);

@@ -174,7 +174,7 @@ impl Forest {
     }
 
     fn racing_parent(&self, node: U32) -> U32 {
-        // The seed's own parent is never stored.
+        // The seed's parent is never stored. An index outside the tensor reads as 0, which is the seed.
         self.parents.atomic((node == SEED).select::<u32>(u32::MAX, node)).load()
     }
 

@@ -82,7 +82,10 @@ impl Params {
         let axes = [(image.columns.size, across as u64), (image.rows.size, down as u64)];
         let is_padded = axes.iter().any(|(side, tiles)| side % tiles != 0);
         let tile = axes.map(|(side, tiles)| (side / tiles + u64::from(is_padded)) as u32);
-        let area = tile[0].saturating_mul(tile[1]);
+        if u64::from(tile[0]) * u64::from(tile[1]) * (across * down) as u64 > 1 << 31 {
+            return Err(Error::invalid(format!("{across}x{down} tiles would pad {src} beyond 2^31 pixels")));
+        }
+        let area = tile[0] * tile[1];
         let cap = if clip_limit > 0.0 { (clip_limit * f64::from(area) / levels as f64) as u32 } else { area };
         Ok(Self { levels: levels as u32, tiles: [across as u32, down as u32], tile, cap: cap.max(1) })
     }

@@ -7,3 +7,4 @@ mod host;
 mod interpolation;
 mod packed;
 mod strided;
+mod workgroup;

@@ -130,6 +130,6 @@ def test_mistakes():
     rejects(lambda cv, a: cv.equalizeHist(a), colour, match="src must have one channel")
     rejects(lambda cv, a: cv.equalizeHist(a), gray.astype(U16), match="src must be u8, got u16")
     rejects(lambda cv, a: cv.createCLAHE().apply(a), gray.astype(F32), match="src must be u8 or u16")
-    rejects(lambda cv: cv.createCLAHE(2, 8), match="tileGridSize must be a pair")
+    refuses(lambda cv: cv.createCLAHE(2, 8), match="tileGridSize must be a pair")
     refuses(lambda cv, a: cv.createCLAHE(2, (0, 8)).apply(a), gray, match="tiles must be positive")
     refuses(lambda cv, a: cv.createCLAHE(2, (9999, 9999)).apply(a), gray, match="at most 262144 in all")
