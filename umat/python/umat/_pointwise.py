@@ -48,7 +48,7 @@ def accumulateWeighted(src: Array, dst: Image, alpha: float, mask: "Array | None
     # Any other destination that does not fit is replaced, but this one is an input too.
     if not (isinstance(dst, UMat) or (isinstance(dst, np.ndarray) and dst.flags.behaved and dst.dtype.isnative)):
         raise error("accumulateWeighted: dst must be a UMat, or a NumPy array that can be written")
-    shape = getattr(src, "shape", dst.shape)
+    shape: tuple[int, ...] = getattr(src, "shape", dst.shape)
     if shape not in (dst.shape, (*dst.shape, 1)) and dst.shape != (*shape, 1):
         raise error(f"accumulateWeighted: dst must have the shape of src, {shape}, got {dst.shape}")
     return _accumulate_weighted(src, mask, dst=dst, alpha=alpha, dtype=dst.dtype)

@@ -61,15 +61,15 @@ pub(crate) fn kernel(level: Level, rows: Rows, reverses: [bool; 2]) -> Kernel {
 /// These rows and columns of `target` are ours to write, and their mirror image in `source` is readable.
 unsafe fn copy_tile(level: Level, source: &Plane, target: &Plane, rows: Range<usize>, columns: Range<usize>) {
     let bytes = target.first.channels * target.first.element_size;
-    let side = BLOCK_BYTES / bytes;
-    let has_blocks = matches!(bytes, 1 | 2 | 4) && rows.len().min(columns.len()) >= side;
+    let has_blocks = bytes <= 4 && rows.len().min(columns.len()) >= BLOCK_BYTES / bytes.next_power_of_two();
     if has_blocks && source.first.is_slice() && target.first.is_slice() {
         // SAFETY: the caller lends the tile, whose rows are packed and hold a block.
         return vectorised!(level, simd => unsafe {
             match bytes {
-                1 => copy_blocks::<_, u8x16<_>, 16>(simd, source, target, &rows, &columns),
-                2 => copy_blocks::<_, u16x8<_>, 8>(simd, source, target, &rows, &columns),
-                _ => copy_blocks::<_, u32x4<_>, 4>(simd, source, target, &rows, &columns),
+                1 => copy_blocks::<_, u8x16<_>, 16, 16>(simd, source, target, &rows, &columns),
+                2 => copy_blocks::<_, u16x8<_>, 8, 16>(simd, source, target, &rows, &columns),
+                3 => copy_blocks::<_, u32x4<_>, 4, 12>(simd, source, target, &rows, &columns),
+                _ => copy_blocks::<_, u32x4<_>, 4, 16>(simd, source, target, &rows, &columns),
             }
         });
     }
@@ -82,9 +82,9 @@ unsafe fn copy_tile(level: Level, source: &Plane, target: &Plane, rows: Range<us
 }
 
 /// # Safety
-/// As for [`copy_tile`]. Rows are packed, a pixel is one lane of `V`, and the tile's sides are at least `N`.
+/// As for [`copy_tile`]. Rows are packed, `N` pixels are `BYTES` long, and the tile's sides are at least `N`.
 #[inline(always)]
-unsafe fn copy_blocks<S: Simd, V: SimdBase<S, ByteVector = u8x16<S>>, const N: usize>(
+unsafe fn copy_blocks<S: Simd, V: SimdBase<S, ByteVector = u8x16<S>>, const N: usize, const BYTES: usize>(
     simd: S,
     source: &Plane,
     target: &Plane,
@@ -92,13 +92,24 @@ unsafe fn copy_blocks<S: Simd, V: SimdBase<S, ByteVector = u8x16<S>>, const N: u
     columns: &Range<usize>,
 ) {
     let (source, target) = (*source, *target);
+    // Pixels of three bytes get a lane each.
+    let spread = u8x16::from_slice(simd, &[0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11]);
+    let closed = u8x16::from_slice(simd, &[0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0]);
     for y in crate::simd::block_starts(rows.len(), N).map(|y| rows.start + y) {
         for x in crate::simd::block_starts(columns.len(), N).map(|x| columns.start + x) {
             let mut block = [V::from_bytes(u8x16::splat(simd, 0)); N];
             for (index, row) in block.iter_mut().enumerate() {
+                let mut bytes = [0; BLOCK_BYTES];
                 // SAFETY: the block lies in the tile.
-                let bytes = unsafe { slice::from_raw_parts(source.at(x + index, y), BLOCK_BYTES) };
-                *row = V::from_bytes(u8x16::from_slice(simd, bytes));
+                bytes[..BYTES].copy_from_slice(unsafe { slice::from_raw_parts(source.at(x + index, y), BYTES) });
+                let bytes = if BYTES == BLOCK_BYTES {
+                    u8x16::from_slice(simd, &bytes)
+                } else {
+                    // Built from words, the vector does not wait for narrower stores to reach memory.
+                    let word = |at: usize| u32::from_ne_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]]);
+                    u32x4::from_slice(simd, &[word(0), word(4), word(8), 0]).to_bytes().swizzle_dyn(spread)
+                };
+                *row = V::from_bytes(bytes);
             }
             // Each round turns the bits of a lane's index by one place.
             for _ in 0..N.ilog2() {
@@ -108,8 +119,10 @@ unsafe fn copy_blocks<S: Simd, V: SimdBase<S, ByteVector = u8x16<S>>, const N: u
                 }
             }
             for (index, row) in block.iter().enumerate() {
+                let bytes = if BYTES == BLOCK_BYTES { row.to_bytes() } else { row.to_bytes().swizzle_dyn(closed) };
                 // SAFETY: the block lies in the tile.
-                row.to_bytes().store_slice(unsafe { slice::from_raw_parts_mut(target.at(y + index, x), BLOCK_BYTES) });
+                unsafe { slice::from_raw_parts_mut(target.at(y + index, x), BYTES) }
+                    .copy_from_slice(&bytes.to_array()[..BYTES]);
             }
         }
     }

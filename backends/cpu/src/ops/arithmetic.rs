@@ -14,6 +14,7 @@ pub(super) fn prepare(level: Level, request: &Request<'_>) -> Result<Kernel> {
     let is_u8 = operands.scalar.is_none() && operands.dtypes().chain([dtype]).all(|dtype| dtype == DType::U8);
     let scaled = match work {
         DType::F64 => scaled::<f64, f64>(level, operation),
+        _ if is_u8 && operation == (Operation::Multiply { scale: 1.0 }) => Some(Loop::binary(level, byte_product)),
         _ if is_u8 => scaled::<u8, f32>(level, operation),
         _ => scaled::<f32, f32>(level, operation),
     };
@@ -21,6 +22,11 @@ pub(super) fn prepare(level: Level, request: &Request<'_>) -> Result<Kernel> {
     let chosen =
         scaled.or_else(exact).ok_or_else(|| Error::unsupported(format!("the CPU backend lacks {operation:?}")))?;
     chosen.kernel(level, request, &operands)
+}
+
+#[inline(always)]
+fn byte_product(a: u8, b: u8) -> u8 {
+    (u16::from(a) * u16::from(b)).min(255) as u8
 }
 
 /// The operations that, on integers, give the true result clamped to the type.

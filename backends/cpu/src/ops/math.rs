@@ -19,10 +19,15 @@ fn evaluate<T: Real>(level: Level, function: Function) -> Result<Loop> {
         Function::Sqrt => Loop::unary(level, T::root),
         Function::Exp => Loop::unary(level, T::exponential),
         Function::Log => Loop::unary(level, T::logarithm),
-        Function::WholePower(2) => Loop::unary(
+        // The commonest powers take one pass.
+        Function::WholePower(power @ 0..8) => Loop::unary(
             level,
             #[inline(always)]
-            |x: T| x * x,
+            move |x: T| {
+                let factor =
+                    |bit: i32, square: T| std::hint::select_unpredictable(power & bit != 0, square, T::of(1.0));
+                factor(1, x) * factor(2, x * x) * factor(4, (x * x) * (x * x))
+            },
         ),
         Function::WholePower(power) => Loop::new(T::DTYPE, T::DTYPE, move |source, _, target| {
             raise::<T>(level, power, cast_slice(source), cast_slice_mut(target))

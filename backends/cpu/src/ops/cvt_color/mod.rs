@@ -79,18 +79,46 @@ impl Planes {
         walk: PerPixel,
         function: impl Fn([T; 3]) -> [T; 3] + Copy + Send + Sync + 'static,
     ) -> Kernel {
-        walk.kernel(move |Block { inputs, output, scratch: [before, after, ..] }| {
-            let [a, b, c] = self.split::<T>(inputs[0], before);
-            self.join::<T>(output, after, |[x, y, z]| {
+        let Params { src_channels, dst_channels, src_order, dst_order, .. } = self.params;
+        // Floats fill a vector with few pixels, and are cheaply shuffled within the loop.
+        if const { size_of::<T>() == 4 } && (src_channels, dst_channels) == (3, 3) {
+            return walk.kernel(move |Block { inputs, output, .. }| {
+                let (source, target): (&[T], &mut [T]) = (cast_slice(inputs[0]), cast_slice_mut(output));
                 vectorised!(self.level, _ => {
-                    let function = function;
-                    for (((x, y), z), ((&a, &b), &c)) in x.iter_mut().zip(y).zip(z).zip(a.iter().zip(b).zip(c)) {
-                        [*x, *y, *z] = function([a, b, c]);
+                    let (function, src_order, dst_order) = (function, src_order, dst_order);
+                    for (target, &pixel) in target.as_chunks_mut().0.iter_mut().zip(source.as_chunks().0) {
+                        *target = arranged(function(arranged(pixel, src_order)), dst_order);
                     }
                 })
             });
+        }
+        walk.kernel(move |Block { inputs, output, scratch: [before, after, ..] }| {
+            let parts = inputs[0].chunks(PLANE_BYTES * src_channels).zip(output.chunks_mut(PLANE_BYTES * dst_channels));
+            for (source, target) in parts {
+                let [a, b, c] = self.split::<T>(source, before);
+                self.join::<T>(target, after, |[x, y, z]| {
+                    vectorised!(self.level, _ => {
+                        let function = function;
+                        for (((x, y), z), ((&a, &b), &c)) in x.iter_mut().zip(y).zip(z).zip(a.iter().zip(b).zip(c)) {
+                            [*x, *y, *z] = function([a, b, c]);
+                        }
+                    })
+                });
+            }
         })
     }
+}
+
+/// Planes this long stay in the first cache with their pixels.
+const PLANE_BYTES: usize = 2048;
+
+/// Between a pixel's channels and its components. An order at most exchanges the last with one other, so it is its own
+/// inverse.
+#[inline(always)]
+fn arranged<T: Copy>([a, b, c]: [T; 3], order: [usize; 3]) -> [T; 3] {
+    use std::hint::select_unpredictable as choose;
+    let (is_first, is_second) = (order[0] == 2, order[1] == 2);
+    [choose(is_first, c, a), choose(is_second, c, b), choose(is_first, a, choose(is_second, b, c))]
 }
 
 /// `count` aligned planes of `len` bytes. A gap keeps them from sharing sets of the cache.
