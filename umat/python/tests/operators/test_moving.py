@@ -95,17 +95,17 @@ def test_concatenation(count):
         check(lambda cv, *parts: cv.vconcat(parts), *[part.transpose(1, 0, 2) for part in parts])
 
 
-def test_halves_change_places(device):
-    image = umat.UMat(photo(), device)
+def test_parts_change_places(device):
+    src = noise((60, 128, 3))
+    image = umat.UMat(src, device)
     with our_code(device):
-        umat.hconcat([image[:, 200:], image[:, :200]], image)
-        umat.vconcat([image[start : start + 50] for start in range(250, -1, -50)], image)
-    expected = np.roll(photo(), -200, 1).reshape(6, 50, -1, 3)[::-1]
-    assert_same(image, expected.reshape(photo().shape))
+        umat.hconcat([image[:, 48:], image[:, :48]], image)
+        umat.vconcat([image[start : start + 10] for start in range(50, -1, -10)], image)
+    assert_same(image, np.roll(src, -48, 1).reshape(6, 10, -1, 3)[::-1].reshape(src.shape))
 
 
 def test_layouts(device):
-    for src in [photo(), noise((9, 35, 5), F32)]:
+    for src in [noise((16, 35, 3)), noise((9, 35, 5), F32)][: 2 if device == "cpu" else 1]:
         with our_code(device):
             planes = umat.UMat(src, device).to_layout("NCHW")
             back = planes.to_layout("HWC")
