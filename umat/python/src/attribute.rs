@@ -45,6 +45,11 @@ pub fn set(
 
 fn value(kind: AttributeKind, object: &Bound<'_, PyAny>) -> Option<Value> {
     match kind {
+        // The commonest arguments take the shortest way.
+        AttributeKind::Int | AttributeKind::Choice(_) if is_number(object) => {
+            object.extract::<i64>().ok().map(Value::from)
+        }
+        AttributeKind::Float if is_number(object) => object.extract::<f64>().ok().map(Value::from),
         AttributeKind::DType => match object.extract::<i64>() {
             Ok(..0) => Some(Value::ABSENT),
             Ok(code) => Some((code & DEPTH_BITS).into()),
@@ -54,6 +59,10 @@ fn value(kind: AttributeKind, object: &Bound<'_, PyAny>) -> Option<Value> {
         _ if kind.is_float() => numbers::<f64>(object).map(Value::from_iter),
         _ => numbers::<i64>(object).map(Value::from_iter),
     }
+}
+
+fn is_number(object: &Bound<'_, PyAny>) -> bool {
+    object.is_exact_instance_of::<PyFloat>() || object.is_instance_of::<PyInt>()
 }
 
 /// The numbers in a number, a sequence or an array, in row-major order. There is at least one.
@@ -69,7 +78,7 @@ fn gather<T: for<'a, 'py> FromPyObject<'a, 'py>>(
     found: &mut SmallVec<[T; 4]>,
 ) -> Option<()> {
     let inner = depth.checked_sub(1)?;
-    if object.is_exact_instance_of::<PyInt>() || object.is_exact_instance_of::<PyFloat>() {
+    if is_number(object) {
         found.push(object.extract().ok()?);
     } else if let Ok(tuple) = object.cast::<PyTuple>() {
         tuple.iter_borrowed().try_for_each(|item| gather(&item, inner, found))?;
