@@ -3,8 +3,8 @@
 use std::ffi::c_int;
 use std::ptr;
 
-use umat_hal_api::ops::gemm::{Matrices, Params, SPEC};
-use umat_hal_api::sdk::{Call, Operand, Operands, Prepared};
+use umat_hal_api::ops::gemm::{BLOCK, Matrices, Params, SPEC};
+use umat_hal_api::sdk::{Call, LogLevel, Operand, Operands, Prepared, log};
 use umat_hal_api::{DType, Error, Result};
 
 use crate::cublas::{Cublas, check};
@@ -57,7 +57,9 @@ impl Gemm {
         }
         let gemm = Self::new(&call.with_request(&SPEC, Params::new)?)
             .ok_or_else(|| Error::unsupported("cuBLAS cannot take matrices with these strides"))?;
-        cublas.start().map(|_| Prepared::new(gemm).scratch(WORKSPACE_BYTES))
+        cublas.start()?;
+        log(LogLevel::Debug, "gemm goes to cuBLAS");
+        Ok(Prepared::new(gemm).scratch(WORKSPACE_BYTES))
     }
 
     fn new(&Params { dtype, src1, src2, src3, dst, alpha, beta, .. }: &Params) -> Option<Self> {
@@ -92,9 +94,13 @@ impl Gemm {
         let (output, workspace) = (address(operands.output(0))?, operands.scratch().ok_or_else(lacking)?.address);
         let addend = self.addend.map(|form| address(operands.input(2)).map(|at| (at, form))).transpose()?;
 
-        let doubles = [self.alpha, self.beta, 0.0, if addend.is_some() { 1.0 } else { 0.0 }];
+        // The bytes from one product's elements to the next: along the first factor's rows, and down the second's columns.
+        let size = if self.is_double { 8 } else { 4 };
+        let [left_step, right_step] =
+            [(a, 0), (b, 1)].map(|(form, leads)| size * if form.transpose == leads { form.leading as u64 } else { 1 });
+        let doubles = [self.alpha, self.beta, 0.0, 1.0];
         let singles = doubles.map(|number| number as f32);
-        let [alpha, beta, zero, kept] = std::array::from_fn(|index| {
+        let [alpha, beta, zero, one] = std::array::from_fn(|index| {
             if self.is_double { ptr::from_ref(&doubles[index]).cast() } else { ptr::from_ref(&singles[index]).cast() }
         });
         // SAFETY: the forms describe the operands, which the host keeps alive with the stream and the scratch. cuBLAS
@@ -107,26 +113,32 @@ impl Gemm {
                         handle, transpose, 0, m, n, beta, addend, leading, zero, output, c.leading, output, c.leading,
                     ))?;
                 }
-                check((routines.multiply)(
-                    handle,
-                    a.transpose,
-                    b.transpose,
-                    m,
-                    n,
-                    k,
-                    alpha,
-                    left,
-                    a.leading,
-                    a.batch_stride,
-                    right,
-                    b.leading,
-                    b.batch_stride,
-                    kept,
-                    output,
-                    c.leading,
-                    c.batch_stride,
-                    count,
-                ))
+                // cuBLAS would keep one running sum, so each block is a call of its own.
+                (0..k).step_by(BLOCK as usize).try_for_each(|start| {
+                    let (left, right) = (left + start as u64 * left_step, right + start as u64 * right_step);
+                    let depth = (k - start).min(BLOCK as c_int);
+                    let kept = if start == 0 && addend.is_none() { zero } else { one };
+                    check((routines.multiply)(
+                        handle,
+                        a.transpose,
+                        b.transpose,
+                        m,
+                        n,
+                        depth,
+                        alpha,
+                        left,
+                        a.leading,
+                        a.batch_stride,
+                        right,
+                        b.leading,
+                        b.batch_stride,
+                        kept,
+                        output,
+                        c.leading,
+                        c.batch_stride,
+                        count,
+                    ))
+                })
             })
         }
     }

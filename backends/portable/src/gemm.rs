@@ -1,6 +1,6 @@
 //! `gemm`. A workgroup makes one square tile of the output, from slabs of both factors that pass through shared memory.
 
-use umat_hal_api::ops::gemm::{Matrices, Params};
+use umat_hal_api::ops::gemm::{BLOCK, Matrices, Params};
 use umat_hal_api::spec::Request;
 use umat_hal_api::{Axis, DType, DeviceInfo, Features, Result, TensorDesc};
 use umat_hal_kernel::access::{Accessor, Border, Bordered, Extent, Image, Run, Sink, Span, View};
@@ -141,7 +141,8 @@ fn gemm<T: Float, A: Accessor, S: Sink>(call: &Gemm<T, A, S>) {
         call.factors.iter().zip(corner).flat_map(|(factor, start)| factor.load(tile, n, depth, start)).collect()
     };
 
-    let mut sums = vec![Val::<T>::default(); (tile.squares * RUN).pow(2)];
+    let zeros = vec![Val::<T>::default(); (tile.squares * RUN).pow(2)];
+    let (mut sums, mut totals) = (zeros.clone(), zeros.clone());
     let mut runs = load(I32::new(0));
     for depth in (0..call.factors[0].depth(n)).step_by(tile.depth() as i32) {
         for ((factor, run), slab) in call.factors.iter().zip(runs.chunks(RUN)).zip(slabs) {
@@ -152,8 +153,16 @@ fn gemm<T: Float, A: Accessor, S: Sink>(call: &Gemm<T, A, S>) {
         runs = load(depth + tile.depth() as i32);
         sums = call.add_products(&sums, slabs, &starts);
         barrier();
+        if (depth.cast::<u32>() + tile.depth() as u32) % BLOCK == 0 {
+            totals = added(&totals, &sums);
+            sums = zeros.clone();
+        }
     }
-    call.write(&sums, n, corner, &starts);
+    call.write(&added(&totals, &sums), n, corner, &starts);
+}
+
+fn added<T: Float>(totals: &[Val<T>], sums: &[Val<T>]) -> Vec<Val<T>> {
+    totals.iter().zip(sums).map(|(&total, &sum)| total + sum).collect()
 }
 
 impl<T: Float, A: Accessor, S: Sink> Gemm<T, A, S> {

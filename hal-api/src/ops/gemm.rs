@@ -2,7 +2,7 @@
 //!
 //! A matrix is a tensor of rank 2, or an image of one channel. A batch of them is a plain or CHW tensor of rank 3, or a
 //! batch of such images, and a single matrix serves a whole batch. With `beta` 0, `src3` is not read. The products are
-//! summed in the matrices' type, in any order, fused or not.
+//! summed in the matrices' type, fused or not: each [`BLOCK`] of them on its own, and then those sums.
 
 use super::image::dense_image;
 use crate::abi::UMAT_HAL_OP_GEMM;
@@ -24,6 +24,9 @@ pub static SPEC: OperatorSpec =
         ])
         .tolerance(|request| Params::new(request).map_or(0.0, |params| params.tolerance()))
         .cases(cases);
+
+/// The products that are summed apart from the others. One long running sum would round far more coarsely.
+pub const BLOCK: u32 = 256;
 
 const NAMES: [&str; 3] = ["src1", "src2", "src3"];
 const TRANSPOSES: [&str; 3] = ["transpose1", "transpose2", "transpose3"];
@@ -132,7 +135,7 @@ impl Params {
         Ok((Self { dtype, src1, src2, src3, dst: Matrices::new("dst", &output, false)?, alpha, beta }, output))
     }
 
-    /// For elements in -1..1 of random signs, whose partial sums grow as the root of their length.
+    /// For elements in -1..1. Products of one sign outgrow it slowly, and reach it at a depth of tens of thousands.
     fn tolerance(&self) -> f64 {
         let epsilon = if self.dtype == DType::F32 { f32::EPSILON.into() } else { f64::EPSILON };
         2.0 * epsilon * (self.alpha.abs() * (self.src1.columns.size + 1) as f64 + self.beta.abs())
@@ -145,16 +148,25 @@ fn infer(attributes: &Attributes, inputs: &[Option<TensorDesc>]) -> Result<Outpu
 
 fn cases(case: &mut Case<'_>) {
     let dtype = case.pick(&[DType::F32, DType::F64]);
-    let [rows, depth, columns] =
-        case.pick(&[[64, 32, 128], [1, 1, 1], [37, 19, 5], [1, 300, 70], [130, 3, 1], [131, 70, 259], [516, 12, 520]]);
+    let [rows, depth, columns] = case.pick(&[
+        [64, 32, 128],
+        [1, 1, 1],
+        [37, 19, 5],
+        [1, 300, 70],
+        [130, 3, 1],
+        [131, 70, 259],
+        [516, 12, 520],
+        [9, 2100, 11],
+    ]);
     let counts = case.pick(&[[1, 1, 1], [3, 3, 3], [2, 1, 1], [1, 2, 1]]);
     let transposed = [case.pick(&[false, true]), case.pick(&[false, true]), case.pick(&[false, true])];
+    let lowest = case.pick(&[0.0, -1.0]);
     let shapes = [[rows, depth], [depth, columns], [rows, columns]];
     for (index, [height, width]) in shapes.into_iter().enumerate().take(case.pick(&[2, 3])) {
         let shape = if transposed[index] { [counts[index], width, height] } else { [counts[index], height, width] };
         let (layout, shape) = if shape[0] == 1 { (Layout::HW, &shape[1..]) } else { (Layout::CHW, &shape[..]) };
         case.tensor(NAMES[index], dtype, layout, shape);
-        case.values(NAMES[index], |_, random| 2.0 * random - 1.0);
+        case.values(NAMES[index], move |_, random| lowest + (1.0 - lowest) * random);
         case.set(TRANSPOSES[index], transposed[index]);
     }
     case.attribute("alpha", &["", "-0.3"]);

@@ -1,4 +1,4 @@
-//! Shares the output among threads in blocks, each of which `matrixmultiply` computes.
+//! Shares the output among threads in blocks, each of which `matrixmultiply` computes. It cuts the depth as the spec does.
 
 use std::ops::{Mul, Range};
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from oracle import PLACES, assert_same, check, our_code, rejects
+from oracle import PLACES, assert_same, check, our_code, ours, rejects
 from pictures import F32, F64, noise
 
 import umat
@@ -36,7 +36,15 @@ def test_on_devices(device, index, rng):
 
 
 def test_a_large_product(device, rng):
-    check_gemm((1030, 21, 1100), F32, 0, rng, device=device)
+    a, b, _ = operands((1030, 261, 1100), F32, 0, rng)
+    check(lambda cv, a, b: cv.gemm(a, b, 1, None, 0), a, b, tolerance=tolerance(F32, 261), device=device)
+
+
+def test_long_sums_of_one_sign_stay_accurate(device):
+    """One running sum in float32 is up to 3e-3 off here."""
+    a, b = noise((40, 4096), F32, 1), noise((4096, 48), F32, 2)
+    got = ours(lambda cv, a, b: cv.gemm(a, b, 1, None, 0), a, b, device=device)
+    assert_same(got.astype(F64), a.astype(F64) @ b.astype(F64), 4096 * np.finfo(F32).eps)
 
 
 def test_an_addend_is_optional_and_unread_without_a_factor(rng):
