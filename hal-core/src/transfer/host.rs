@@ -66,7 +66,7 @@ pub(super) unsafe fn copy_range(walk: &Walk, range: Range<u64>, bases: [*mut u8;
 /// As for [`copy_range`].
 pub(super) unsafe fn copy_range_past_caches(walk: &Walk, range: Range<u64>, bases: [*mut u8; 2]) {
     #[cfg(target_arch = "x86_64")]
-    if walk.lines(range.clone()).any(|line| line.bytes >= 1024) && std::env::var_os("NO_NT").is_none() {
+    if walk.lines(range.clone()).any(|line| line.bytes >= 1024) {
         for line in walk.lines(range) {
             for index in 0..line.count as i64 {
                 let [from, to] = [0, 1]

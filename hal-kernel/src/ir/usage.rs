@@ -9,6 +9,9 @@ use super::{Cell, Kernel, Memory, Statement, Type, walk};
 pub(crate) struct Usage {
     pub read: BTreeSet<Memory>,
     pub written: BTreeSet<Memory>,
+    /// What is read by ordinary loads, and what by atomics.
+    pub loaded: BTreeSet<Memory>,
+    pub atomic: BTreeSet<Memory>,
     /// An atomic counts as a `U32`.
     pub cells: BTreeSet<(Memory, Cell)>,
     pub types: BTreeSet<Type>,
@@ -29,6 +32,8 @@ impl Usage {
             usage.cells.insert((memory, cell));
             usage.read.extend(reads.then_some(memory));
             usage.written.extend(writes.then_some(memory));
+            usage.loaded.extend((reads && !writes).then_some(memory));
+            usage.atomic.extend((reads && writes).then_some(memory));
         });
         usage
     }

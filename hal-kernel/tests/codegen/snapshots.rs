@@ -93,3 +93,23 @@ fn bytes_in_words() {
     });
     compare("bytes_in_words", &kernel, &bare(KernelFormat::SpirV));
 }
+
+/// Only a real GPU shows a stale load, so the decoration that prevents one is checked here.
+#[test]
+fn a_buffer_that_is_read_after_a_different_kind_of_write_is_volatile() {
+    let is_volatile = |stored: Option<Cell>, loaded: Cell| {
+        let kernel = kernel(|builder, [_, output], index| {
+            match stored {
+                Some(cell) => builder.store(cell, output.at(index), &[index]),
+                None => _ = builder.atomic(Atomic::Or, output.at(index), &[index]),
+            }
+            let elsewhere = builder.scalar(Type::U32, 0);
+            let value = builder.load(loaded, output.at(elsewhere));
+            builder.store(loaded, output.at(index), &value);
+        });
+        let code = check::assemble(&kernel, &full(KernelFormat::SpirV)).unwrap().bytes;
+        rspirv::dr::load_bytes(code).unwrap().disassemble().contains("Volatile")
+    };
+    assert!(is_volatile(Some(Cell::U8), Cell::U32) && is_volatile(None, Cell::U32));
+    assert!(!is_volatile(Some(Cell::U32), Cell::U32));
+}

@@ -27,6 +27,9 @@ impl Arrays {
             let memory = Memory::Buffer(binding);
             let sizes: BTreeSet<u32> = usage.cells_of(memory).map(Cell::bytes).collect();
             let written = usage.written.contains(&memory);
+            // On NVIDIA's driver, an ordinary load can miss its own thread's atomic, or its store through another variable.
+            let may_be_stale = (written && sizes.len() > 1 && usage.read.contains(&memory))
+                || (usage.loaded.contains(&memory) && usage.atomic.contains(&memory));
             for &bytes in &sizes {
                 let block = *blocks.entry(bytes).or_insert_with(|| buffer_block(module, bytes));
                 let variable = module.global(StorageClass::StorageBuffer, block);
@@ -34,8 +37,7 @@ impl Arrays {
                 module.decorate(variable, Decoration::Binding, &[binding]);
                 let aliasing = if written && sizes.len() > 1 { Decoration::Aliased } else { Decoration::Restrict };
                 module.decorate(variable, aliasing, &[]);
-                // NVIDIA's compiler moves a load past a store through another variable, though both are `Aliased`.
-                if written && sizes.len() > 1 && usage.read.contains(&memory) {
+                if may_be_stale {
                     module.decorate(variable, Decoration::Volatile, &[]);
                     module.decorate(variable, Decoration::Coherent, &[]);
                 }
