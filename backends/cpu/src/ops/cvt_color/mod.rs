@@ -93,24 +93,18 @@ impl Planes {
             });
         }
         walk.kernel(move |Block { inputs, output, scratch: [before, after, ..] }| {
-            let parts = inputs[0].chunks(PLANE_BYTES * src_channels).zip(output.chunks_mut(PLANE_BYTES * dst_channels));
-            for (source, target) in parts {
-                let [a, b, c] = self.split::<T>(source, before);
-                self.join::<T>(target, after, |[x, y, z]| {
-                    vectorised!(self.level, _ => {
-                        let function = function;
-                        for (((x, y), z), ((&a, &b), &c)) in x.iter_mut().zip(y).zip(z).zip(a.iter().zip(b).zip(c)) {
-                            [*x, *y, *z] = function([a, b, c]);
-                        }
-                    })
-                });
-            }
+            let [a, b, c] = self.split::<T>(inputs[0], before);
+            self.join::<T>(output, after, |[x, y, z]| {
+                vectorised!(self.level, _ => {
+                    let function = function;
+                    for (((x, y), z), ((&a, &b), &c)) in x.iter_mut().zip(y).zip(z).zip(a.iter().zip(b).zip(c)) {
+                        [*x, *y, *z] = function([a, b, c]);
+                    }
+                })
+            });
         })
     }
 }
-
-/// Planes this long stay in the first cache with their pixels.
-const PLANE_BYTES: usize = 2048;
 
 /// Between a pixel's channels and its components. An order at most exchanges the last with one other, so it is its own
 /// inverse.
