@@ -10,6 +10,8 @@ use super::trial::{self, Answers, Question, Trial};
 
 /// How often an option is tried, with other answers around it, before it counts as impossible.
 const TRIES: usize = 300;
+/// Among the sizes that a case can have.
+const SMALL_ODD_SIZE: usize = 2;
 
 /// A valid call.
 pub(super) struct Candidate {
@@ -61,9 +63,10 @@ impl Pool {
         self.codes.insert(code).then_some(Candidate { code, answers, options, size })
     }
 
-    /// The commonest call, and about `count` others. Half of them lean to the first options, where most devices work.
+    /// The commonest call in two sizes, and about `count` others. Half lean to the first options, where most devices work.
     pub(super) fn sample(&mut self, count: usize) -> Vec<Candidate> {
         let mut found = Vec::from_iter(self.find(|_, _| 0));
+        found.extend(self.find(|(choice, _), _| if choice.topic == Topic::Size { SMALL_ODD_SIZE } else { 0 }));
         for attempt in 0..6 * count {
             let leans = attempt % 2 == 0;
             found.extend(

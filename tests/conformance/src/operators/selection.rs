@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
 
-use umat_hal_api::ops;
 use umat_hal_api::spec::OperatorSpec;
+use umat_hal_api::{KernelFormat, ops};
 use umat_hal_kernel::KernelKey;
 
 use super::pool::{Candidate, Pool};
@@ -81,12 +81,15 @@ struct Selection<'a> {
     chosen: Vec<(usize, Candidate)>,
     /// Candidates that were too dear.
     passed_over: usize,
+    /// Refusals that may have cost a trace each, which bound the search.
+    traces_refused: usize,
 }
 
 impl Selection<'_> {
     fn consider(&mut self, candidate: Candidate, family: usize) {
         let Some(trial) = Trial::from_code(self.spec, candidate.code) else { return };
-        let Some(kernels) = self.target.kernels(&trial) else {
+        let Some(new) = self.target.new_kernels(&trial, &self.kernels) else {
+            self.traces_refused += usize::from(self.target.info().kernel_format != KernelFormat::None);
             let (covered, refused) = &mut self.refused;
             if covered.gain(&candidate.options).0 > 0 && refused.len() < self.budget.cases.div_ceil(8) {
                 covered.add(&candidate.options);
@@ -94,7 +97,6 @@ impl Selection<'_> {
             }
             return;
         };
-        let new: HashSet<_> = kernels.into_iter().filter(|kernel| !self.kernels.contains(kernel)).collect();
         let is_needed =
             self.chosen.is_empty() || self.needs_every_option && self.covered.gain(&candidate.options).0 > 0;
         if new.is_empty() || is_needed || self.kernels.len() + new.len() <= self.budget.kernels {
@@ -121,7 +123,10 @@ impl Selection<'_> {
                 continue;
             }
             let is_full = self.chosen.len() >= self.budget.cases || self.passed_over >= self.budget.cases / 2;
-            if gain == (0, 0) || (is_full && !(self.needs_every_option && gain.0 > 0)) {
+            if gain == (0, 0)
+                || self.traces_refused > self.budget.cases
+                || (is_full && !(self.needs_every_option && gain.0 > 0))
+            {
                 break;
             }
             candidates[index].take().into_iter().for_each(|candidate| self.consider(candidate, self.chosen.len()));
@@ -168,8 +173,18 @@ pub(super) fn select(spec: &'static OperatorSpec, target: &Target, subject: &Sub
     candidates.retain(|candidate| candidate.size <= budget.elements.max(smallest));
 
     let (covered, refused, kernels, chosen) = Default::default();
-    let mut selection =
-        Selection { spec, target, budget, needs_every_option, covered, refused, kernels, chosen, passed_over: 0 };
+    let mut selection = Selection {
+        spec,
+        target,
+        budget,
+        needs_every_option,
+        covered,
+        refused,
+        kernels,
+        chosen,
+        passed_over: 0,
+        traces_refused: 0,
+    };
     selection.take_best(candidates);
     selection.take_variations(&mut pool);
     selection.chosen.sort_by_key(|(family, _)| *family);
@@ -179,7 +194,7 @@ pub(super) fn select(spec: &'static OperatorSpec, target: &Target, subject: &Sub
 
 #[cfg(test)]
 mod tests {
-    use umat_hal_api::{DType, KernelFormat};
+    use umat_hal_api::DType;
     use umat_hal_kernel::emit::check;
 
     use super::*;

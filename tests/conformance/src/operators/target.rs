@@ -1,12 +1,14 @@
 //! What a case runs on.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use umat_hal_api::spec::{Attributes, RawAttributes, Request};
-use umat_hal_api::{DType, DeviceInfo, Error, ErrorKind, KernelFormat, Layout, Result, TensorDesc};
+use umat_hal_api::{DType, DeviceInfo, Error, ErrorKind, Features, KernelFormat, Layout, Result, TensorDesc};
 use umat_hal_core::{Device, Tensor, probe};
-use umat_hal_kernel::{KernelKey, Plan, executor};
+use umat_hal_kernel::passes::lower;
+use umat_hal_kernel::{KernelKey, Launch, Plan, executor};
 
 use super::arena::Arena;
 use super::placement::alignment;
@@ -41,8 +43,8 @@ impl Target {
         }
     }
 
-    /// The kernels that a case would compile, or `None` if it would be refused. Other failures are left to its run.
-    pub(super) fn kernels(&self, trial: &Trial) -> Option<Vec<KernelKey>> {
+    /// The kernels that a case would add, or `None` if it would be refused. Other failures are left to its run.
+    pub(super) fn new_kernels(&self, trial: &Trial, known: &HashSet<KernelKey>) -> Option<HashSet<KernelKey>> {
         let (info, attributes, placed) = (self.info(), &trial.call.attributes, trial.placed(self.info()));
         let inputs: Vec<_> = placed.inputs.iter().map(|input| input.map(|input| self.window(&input))).collect();
         let outputs: Vec<_> = placed.outputs.iter().map(|output| self.window(output)).collect();
@@ -52,15 +54,21 @@ impl Target {
             match device.driver().and_then(|driver| driver.prepare(&request, &RawAttributes::new(attributes))) {
                 Err(error) if is_refusal(&error) && info.kernel_format == KernelFormat::None => return None,
                 Err(error) if is_refusal(&error) => {}
-                _ => return Some(Vec::new()),
+                _ => return Some(HashSet::new()),
             }
         }
         match umat_backend_portable::plan(&request, info) {
             Err(error) if is_refusal(&error) => None,
-            Ok(Plan { launches, .. }) if self.device().is_some() => {
-                Some(launches.iter().map(|launch| launch.recipe.key().clone()).collect())
+            Ok(Plan { mut launches, .. }) if self.device().is_some() => {
+                launches.retain(|launch| !known.contains(launch.recipe.key()));
+                // Only tracing shows which types a kernel needs, and that is slow.
+                let is_beyond = |launch: &Launch| {
+                    launch.recipe.trace().and_then(|kernel| lower(&kernel, info)).is_err_and(|error| is_refusal(&error))
+                };
+                let fits = info.features.contains(Features::F64 | Features::I64) || !launches.iter().any(is_beyond);
+                fits.then(|| launches.iter().map(|launch| launch.recipe.key().clone()).collect())
             }
-            _ => Some(Vec::new()),
+            _ => Some(HashSet::new()),
         }
     }
 
