@@ -6,7 +6,7 @@ use umat_hal_api::{DType, Error, ErrorKind, Result};
 use umat_hal_core::Device;
 
 use super::arena::Arena;
-use super::elements::{self, Reach};
+use super::elements::{self, Reach, Texture};
 use super::target::{Operands, Target};
 use super::trial::{Placed, Trial};
 use crate::Verdict;
@@ -59,7 +59,12 @@ fn stage(trial: &Trial, target: &Target, rng: &mut Rng) -> Operands {
             Arena::new(desc, Some(&elements), rng)
         }));
     }
-    let mut outputs: Vec<_> = placed.outputs.into_iter().map(|desc| Arena::new(desc, None, rng)).collect();
+    // An output that keeps some of its values is an input too, and poison could be a denormal or a NaN.
+    let mut outputs = Vec::new();
+    for (dense, desc) in trial.outputs.iter().zip(placed.outputs) {
+        let kept = trial.is_masked().then(|| Texture::Noise.paint(dense, reach, rng));
+        outputs.push(Arena::new(desc, kept.as_deref(), rng));
+    }
     if let Some(input) = trial.in_place.and_then(|index| inputs[index].as_ref()) {
         outputs[0] = Arena::new(outputs[0].desc, Some(&input.elements(&input.before)), rng);
     }
