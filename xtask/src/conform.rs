@@ -13,6 +13,9 @@ use crate::{Result, install};
 const MOST_KERNELS: u64 = 600;
 /// For the examples that compile kernels. The kernels themselves are tested on the real backends.
 const SAMPLE: &str = "--level smoke --filter abi,memory,streams,errors,kernels,add,gaussian_blur";
+/// For Oclgrind, which is slow: an operator of each family, and most of those with shared memory or atomics.
+const SIMULATED: &str = "kernels,add,lut,cvt_color,transpose,gaussian_blur,sobel,median_blur,erode,resize,warp_affine,\
+                         pyr_down,sum_elems,min_max_loc,calc_hist,integral,canny,connected_components";
 
 /// `umat conform` with these space-separated options. A loaded machine may be slow to compile.
 fn conform(options: &str) -> Result<Command> {
@@ -45,15 +48,15 @@ pub fn check() -> Result {
     build()?;
     run(&mut conform("--device cpu --strict")?)?;
     check_examples()?;
-    for options in ["--device vulkan --strict", "--device vulkan --mask-features --level smoke"] {
+    oclgrind(&["--level", "smoke", "--filter", SIMULATED].map(OsString::from))?;
+    for options in ["--device vulkan --mask-features --level smoke", "--device vulkan --strict"] {
         let mut vulkan = conform(options)?;
         let validation = Validation::watch(&mut vulkan)?;
         let outcome = run(&mut vulkan);
         outcome.and(validation.finish())?;
     }
     // To give a binary for the cache, PoCL compiles a kernel a second time.
-    run(conform("--device opencl --strict")?.env("UMAT_CACHE_BYTES", "0"))?;
-    oclgrind(&["--level", "smoke", "--skip", "memory/,streams/"].map(OsString::from))
+    run(conform("--device opencl --strict")?.env("UMAT_CACHE_BYTES", "0"))
 }
 
 fn check_examples() -> Result {
@@ -85,6 +88,8 @@ fn oclgrind(options: &[OsString]) -> Result {
     // Oclgrind aborts if two threads launch kernels at once.
     conform.args(["--skip", "threads"]).args(options).env("OCL_ICD_VENDORS", vendors).env_remove("OCL_ICD_FILENAMES");
     conform.env("OCLGRIND_DATA_RACES", "1").env("OCLGRIND_NUM_THREADS", "1").env("UMAT_CACHE_BYTES", "0");
+    // It cannot run all that its own optimiser makes of a kernel, such as funnel shifts.
+    conform.env("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable");
     let outcome = run(conform.stderr(Stdio::from(fs::File::create(&log)?)));
     let log = fs::read_to_string(log)?;
     let is_ours = |line: &str| line.contains(" cases, ") || line.contains("misspelt") || line.ends_with(" generated.");
