@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar, final, overload
+from typing import TypeAlias, TypeVar, final, overload
 
 from ._types import Array, HostArray
 from ._umat import UMat
@@ -74,7 +74,7 @@ def hconcat(images: Sequence[UMat]) -> UMat: ...
 def vconcat(images: Sequence[UMat]) -> UMat: ...
 
 # Geometry and matrices.
-_Rows = list[list[float]]
+_Rows: TypeAlias = list[list[float]]
 
 def rotation_matrix(center: Sequence[float], angle: float, scale: float) -> _Rows: ...
 def invert_affine(matrix: _Rows) -> _Rows: ...

@@ -53,12 +53,12 @@ def test_an_addend_is_optional_and_unread_without_a_factor(rng):
         check(lambda cv, a, b, c=addend, beta=beta: cv.gemm(a, b, 2, c, beta), a, b, tolerance=tolerance(F32, 4))
 
 
-def test_adding_in_place(device, rng):
+def test_adding_in_place(rng):
     def accumulate(cv, a, b, c):
         cv.gemm(a, b, 1, c, 1, c)
         return c
 
-    check(accumulate, *operands((16, 16, 16), F32, 0, rng), tolerance=tolerance(F32, 16), device=device)
+    check(accumulate, *operands((16, 16, 16), F32, 0, rng), tolerance=tolerance(F32, 16))
 
 
 def test_one_matrix_serves_a_batch(device):

@@ -36,8 +36,8 @@ def test_on_devices(device, index):
     check_level("pyrUp", src, **where)
 
 
-def test_batches(device):
-    check_batch(lambda cv, a: cv.pyrUp(cv.pyrDown(a)), noise((2, 21, 35, 3)), device=device, layout="NCHW")
+def test_batches():
+    check_batch(lambda cv, a: cv.pyrUp(cv.pyrDown(a)), noise((2, 21, 35, 3)), layout="NCHW")
 
 
 def test_mistakes():

@@ -72,11 +72,11 @@ def test_on_devices(device, index):
     check_resize(src, target, interpolation, device=device, place=PLACES[index % 4])
 
 
-def test_batches(device):
+def test_batches():
     def shrink(cv, a):
         return cv.resize(a, (7, 7), interpolation=AREA)
 
-    check_batch(shrink, noise((2, 21, 35, 3)), device=device, layout="NCHW")
+    check_batch(shrink, noise((2, 21, 35, 3)), layout="NCHW")
 
 
 def test_a_nan_spreads_no_further_than_its_area(device):

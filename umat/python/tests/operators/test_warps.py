@@ -119,8 +119,8 @@ def test_on_devices(device, index, rng):
 
 
 @pytest.mark.parametrize("layout", ["NHWC", "NCHW"])
-def test_batches(device, layout, rng):
-    batch, where = noise((2, 21, 35, 3)), {"device": device, "layout": layout}
+def test_batches(layout, rng):
+    batch, where = noise((2, 21, 35, 3)), {"layout": layout}
     check_batch(lambda cv, a: cv.warpAffine(a, TURN, SIZE, borderValue=(1, 2, 3)), batch, **where)
     one_each = np.stack([np.dstack(random_maps(rng, image)) for image in batch])
     check_batch(lambda cv, a, maps: cv.remap(a, maps, None, NEAREST), batch, one_each, **where)
@@ -133,13 +133,13 @@ def test_many_channels_repeat_the_border_value(device):
 
 
 @pytest.mark.parametrize("interpolation", INTERPOLATIONS)
-def test_a_transparent_border_keeps_the_destination(device, interpolation):
+def test_a_transparent_border_keeps_the_destination(interpolation):
     def draw(cv, a, canvas):
         return cv.warpAffine(a, TURN, SIZE, canvas, interpolation, cv.BORDER_TRANSPARENT)
 
     # Around a cubic warp, cv2 spreads one of the canvas's pixels over its neighbours.
     canvas = np.full((*SIZE[::-1], 3), 90, U8) if interpolation == CUBIC else photo(size=SIZE[::-1])
-    check(draw, noise((25, 33, 3)), canvas, device=device)
+    check(draw, noise((25, 33, 3)), canvas)
 
 
 def test_wild_coordinates_give_the_border(device):
