@@ -21,6 +21,7 @@ pub(crate) fn interleave(level: Level, element_size: usize, planes: &[&[u8]], pi
         let pixels = cast_slice_mut::<_, T>(pixels).as_chunks_mut::<N>().0;
         let planes: [&[T]; N] = std::array::from_fn(|channel| &cast_slice(planes[channel])[..pixels.len()]);
         vectorised!(level, _ => {
+            #[allow(clippy::redundant_locals, reason = "a copy stays in registers")]
             let planes = planes;
             for (index, pixel) in pixels.iter_mut().enumerate() {
                 for (element, plane) in pixel.iter_mut().zip(planes) {
@@ -40,6 +41,7 @@ pub(crate) fn deinterleave(level: Level, element_size: usize, pixels: &[u8], pla
         let mut planes = planes.iter_mut().map(|plane| cast_slice_mut(plane)[..pixels.len()].as_mut_ptr());
         let planes: [*mut T; N] = std::array::from_fn(|_| planes.next().expect("there are N planes"));
         vectorised!(level, _ => {
+            #[allow(clippy::redundant_locals, reason = "a copy stays in registers")]
             let planes = planes;
             for (index, pixel) in pixels.iter().enumerate() {
                 for (&element, plane) in pixel.iter().zip(planes) {

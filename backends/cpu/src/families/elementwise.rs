@@ -44,7 +44,7 @@ impl Loop {
             let (first, second, target): (&[A], &[A], &mut [B]) =
                 (cast_slice(first), cast_slice(second), cast_slice_mut(target));
             vectorised!(level, _ => {
-                // A copy's captures stay in registers.
+                #[allow(clippy::redundant_locals, reason = "a copy stays in registers")]
                 let function = function;
                 for ((target, &first), &second) in target.iter_mut().zip(first).zip(second) {
                     *target = function(first, second);
@@ -73,6 +73,7 @@ impl Loop {
         Self::new(A::DTYPE, B::DTYPE, move |source, _, target| {
             let (source, target): (&[A], &mut [B]) = (cast_slice(source), cast_slice_mut(target));
             vectorised!(level, _ => {
+                #[allow(clippy::redundant_locals, reason = "a copy stays in registers")]
                 let function = function;
                 for (target, &source) in target.iter_mut().zip(source) {
                     *target = function(source, *target);

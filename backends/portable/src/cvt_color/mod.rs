@@ -97,7 +97,7 @@ impl PixelOp for CvtColor {
 }
 
 impl Computation {
-    fn apply<T: Number>(&self, source: &Run, formula: fn(&Formula, [Val<T>; 3]) -> [Val<T>; 3]) -> Run {
+    fn apply<T: Number>(&self, source: &Run, formula: impl Fn(&Formula, [Val<T>; 3]) -> [Val<T>; 3]) -> Run {
         let convert = |pixel: &[Val<T>]| {
             let mut channels = [opaque(self.output.dtype).cast(); 4];
             for (channel, value) in

@@ -135,9 +135,9 @@ impl Params {
             let (names, got) = (names.join(" or "), src.dtype());
             return Err(Error::invalid(format!("{code} needs {names}, got {got}; convert_to changes the type")));
         }
-        let dst_channels = match attributes.get("channels").ints() {
-            &[channels @ (3 | 4)] if to.is_color() => channels as usize,
-            &[channels] if channels != to.channels() as i64 => {
+        let dst_channels = match *attributes.get("channels").ints() {
+            [channels @ (3 | 4)] if to.is_color() => channels as usize,
+            [channels] if channels != to.channels() as i64 => {
                 return Err(Error::invalid(format!("{code} cannot give {channels} channels")));
             }
             _ => to.channels(),

@@ -96,6 +96,7 @@ impl Planes {
             let [a, b, c] = self.split::<T>(inputs[0], before);
             self.join::<T>(output, after, |[x, y, z]| {
                 vectorised!(self.level, _ => {
+                    #[allow(clippy::redundant_locals, reason = "a copy stays in registers")]
                     let function = function;
                     for (((x, y), z), ((&a, &b), &c)) in x.iter_mut().zip(y).zip(z).zip(a.iter().zip(b).zip(c)) {
                         [*x, *y, *z] = function([a, b, c]);
