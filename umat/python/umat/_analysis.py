@@ -72,7 +72,7 @@ def connectedComponentsWithAlgorithm(
     found, counts = _connected_components(
         image, labels=labels, connectivity=connectivity, dtype=ltype, pixel_order=ccltype in (CCL_WU, CCL_SAUF)
     )
-    numbers = counts.tolist()
+    numbers: list[int] = counts.tolist()
     if found.dtype == np.uint16 and max(numbers, default=0) > 2**16:
         raise error(f"connectedComponents: {max(numbers)} labels do not fit CV_16U; ask for CV_32S")
     return (numbers if found.ndim == 4 else numbers[0]), found

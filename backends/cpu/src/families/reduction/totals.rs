@@ -120,8 +120,12 @@ pub(super) fn selected<'a, T: Pod>(
 ) -> &'a [T] {
     let Some(mask) = mask else { return values };
     let chosen = scratch.take(values.len());
-    vectorised!(level, _ => for (chosen, (&value, &flag)) in chosen.iter_mut().zip(values.iter().zip(mask)) {
-        *chosen = if flag == 0 { neutral } else { value };
+    vectorised!(level, _ => {
+        // A copy stays in a register.
+        let fallback = neutral;
+        for (chosen, (&value, &flag)) in chosen.iter_mut().zip(values.iter().zip(mask)) {
+            *chosen = std::hint::select_unpredictable(flag == 0, fallback, value);
+        }
     });
     chosen
 }
