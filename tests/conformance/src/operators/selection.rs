@@ -24,11 +24,11 @@ struct Budget {
 
 impl Budget {
     fn of(level: Level) -> Self {
-        // The quick level's 600 kernels leave room for the checks of the entries and for the runtime's copies.
+        // The quick level stays well under its 600 kernels, as a software driver takes up to a second for each.
         let share = |kernels: usize| (kernels / ops::ALL.len().max(64)).max(1);
         match level {
             Level::Smoke => Self { candidates: 64, cases: 3, kernels: 2, elements: 2000 },
-            Level::Quick => Self { candidates: 200, cases: 28, kernels: share(576), elements: u64::MAX },
+            Level::Quick => Self { candidates: 200, cases: 28, kernels: share(432), elements: u64::MAX },
             Level::Full => Self { candidates: 2000, cases: 300, kernels: share(4096), elements: u64::MAX },
         }
     }
