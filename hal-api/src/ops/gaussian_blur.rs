@@ -20,8 +20,12 @@ pub static SPEC: OperatorSpec =
     OperatorSpec::new("org.opencv.gaussian_blur", "Blurs an image with a Gaussian kernel.", &infer)
         .id(UMAT_HAL_OP_GAUSSIAN_BLUR)
         .attributes(&[
-            AttributeSpec::new("ksize", AttributeKind::Size, "Odd, at most 4095; a side of 0 follows from sigma.")
-                .default_int(0),
+            AttributeSpec::new(
+                "ksize",
+                AttributeKind::Size,
+                "Odd, at most 4095; a side of 0 or less follows from sigma.",
+            )
+            .default_int(0),
             AttributeSpec::new(
                 "sigma",
                 AttributeKind::Float,
@@ -85,16 +89,16 @@ impl Params {
     fn check(attributes: &Attributes, src: &TensorDesc) -> Result<Self> {
         window::check_source(src, FILTER_TYPES)?;
         let (width, height) = attributes.size("ksize")?;
-        if [width, height].iter().any(|&side| side < 0 || side > MAX_KSIZE.into()) {
-            return Err(Error::invalid(format!("ksize must be from 0 to {MAX_KSIZE}, got {width}x{height}")));
+        if [width, height].iter().any(|&side| side > MAX_KSIZE.into()) {
+            return Err(Error::invalid(format!("ksize must be at most {MAX_KSIZE}, got {width}x{height}")));
         }
-        if [width, height].iter().any(|&side| side != 0 && side % 2 == 0) {
+        if [width, height].iter().any(|&side| side > 0 && side % 2 == 0) {
             return Err(Error::invalid(format!("ksize must be odd, got {width}x{height}")));
         }
         let (sigma, sigma_y) = (finite(attributes, "sigma")?, finite(attributes, "sigma_y")?);
         Ok(Self {
-            x: Gaussian::new(width as u32, sigma, src.dtype())?,
-            y: Gaussian::new(height as u32, if sigma_y > 0.0 { sigma_y } else { sigma }, src.dtype())?,
+            x: Gaussian::new(width.max(0) as u32, sigma, src.dtype())?,
+            y: Gaussian::new(height.max(0) as u32, if sigma_y > 0.0 { sigma_y } else { sigma }, src.dtype())?,
             border: Border::read(attributes, "border")?,
         })
     }

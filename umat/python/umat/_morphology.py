@@ -97,7 +97,7 @@ def _morphology(
             src,
             dst=dst,
             ksize=cells.shape[::-1],
-            kernel=None if cells.all() else cells != 0,
+            kernel=None if np.count_nonzero(cells) == cells.size else cells != 0,
             anchor=anchor,
             border=border & BORDER_KIND,
             border_value=value[0] if value and len(set(value)) == 1 else value,

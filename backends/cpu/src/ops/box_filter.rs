@@ -6,7 +6,7 @@ use umat_hal_api::ops::box_filter::{Mean, Params};
 use umat_hal_api::spec::Request;
 use umat_hal_api::{DType, Result};
 
-use crate::cast::write_as;
+use crate::cast::{Saturate, write_as};
 use crate::families::rectangle::Fold;
 use crate::families::window::{Filter, Frame, Rows};
 use crate::families::{Kernel, separable};
@@ -40,6 +40,10 @@ pub(super) fn filter(frame: Frame, &Params { window, work, mean, dtype, .. }: &P
             Mean::Fixed { bias, factor } => {
                 sum(totals.take(bytes));
                 divide(level, totals.get(bytes / 2), bias, factor, target);
+            }
+            Mean::Single(factor) if (work, dtype) == (DType::I32, DType::U8) => {
+                sum(totals.take(bytes));
+                scale_to_bytes(level, totals.get(bytes / 4), factor, target);
             }
             Mean::Single(factor) => write_as(level, DType::F32, dtype, target, scaled, |scaled| {
                 write_as(level, work, DType::F32, scaled, totals, sum);
@@ -79,6 +83,15 @@ fn divide(level: Level, sums: &[u16], bias: u32, factor: u32, target: &mut [u8])
         let (bias, factor) = (bias, factor);
         for (target, &sum) in target.iter_mut().zip(sums) {
             *target = (u32::from(sum).wrapping_add(bias).wrapping_mul(factor) >> Mean::BITS).min(255) as u8;
+        }
+    })
+}
+
+fn scale_to_bytes(level: Level, sums: &[i32], factor: f32, target: &mut [u8]) {
+    vectorised!(level, _ => {
+        let factor = factor;
+        for (target, &sum) in target.iter_mut().zip(sums) {
+            *target = (sum as f32 * factor).saturate();
         }
     })
 }

@@ -190,3 +190,32 @@ fn resize() {
         check(rng, "resize", &[size, ("interpolation", interpolation)], &[Some(src)]);
     });
 }
+
+#[test]
+fn filters() {
+    let calls = [
+        "blur ksize=3",
+        "blur ksize=9x40 anchor=0x0",
+        "box_filter ksize=17 dtype=f64",
+        "filter_2d kernel=0.1/-2/0/0.7",
+        "sobel dx=1 dtype=i16",
+        "laplacian ksize=5 scale=0.3",
+        "erode ksize=33x9",
+        "dilate ksize=5 shape=ellipse border_value=1/200",
+        "median_blur ksize=3",
+        "median_blur ksize=5",
+    ];
+    let run = |rng: &mut Rng, call: &str, src| {
+        let (name, settings) = call.split_once(' ').unwrap();
+        let settings = settings.split(' ').filter_map(|setting| setting.split_once('='));
+        check(rng, name, &settings.map(|(name, text)| (name, text.into())).collect::<Vec<_>>(), &[Some(src)]);
+    };
+    for_images(&[DType::U8, DType::U8, DType::I16, DType::F32], &[1, 2, 3, 4], |rng, src| {
+        let call = any(rng, &calls);
+        run(rng, &call, src);
+    });
+    for_images(&[DType::U8], &[1, 3], |rng, src| {
+        let call = any(rng, &["median_blur ksize=9", "bilateral_filter d=3 sigma_color=40 sigma_space=2"]);
+        run(rng, &call, src);
+    });
+}

@@ -5,6 +5,7 @@ mod call;
 mod convert_to;
 mod cvt_color;
 mod elements;
+mod filters;
 mod fusion;
 mod gaussian_blur;
 mod resize;

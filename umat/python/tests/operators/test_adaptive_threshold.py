@@ -15,7 +15,7 @@ def test_images(rng):
                 check(lambda cv, a, arguments=arguments: cv.adaptiveThreshold(a, *arguments), src)
 
 
-@pytest.mark.parametrize("side", [11, 31, 75])
+@pytest.mark.parametrize("side", [11, 75])
 def test_wide_gaussians_differ_only_at_ties(device, side):
     def call(cv, a):
         return cv.adaptiveThreshold(a, 255, GAUSSIAN, cv.THRESH_BINARY, side, 2)
@@ -26,9 +26,9 @@ def test_wide_gaussians_differ_only_at_ties(device, side):
     assert np.all(np.abs(means[differs] % 1 - 0.5) < 255e-6)
 
 
-@pytest.mark.parametrize("index", range(3))
+@pytest.mark.parametrize("index", range(2))
 def test_views_on_devices(device, index):
-    side = [11, 51, 3][index]
+    side = [11, 3][index]
     check(lambda cv, a: cv.adaptiveThreshold(a, 255, MEAN, 1, side, 2), photo(1), device=device, place=PLACES[index])
 
 

@@ -67,6 +67,7 @@ def test_batches(device, layout):
 def test_other_spellings():
     src = noise((9, 11, 3))
     check(lambda cv, a: cv.GaussianBlur(a, None, 1.5), src)
+    check(lambda cv, a: cv.GaussianBlur(a, (-1, -2), 1.5), src)
     check(lambda cv, a: cv.GaussianBlur(a, [np.int64(5), 3], np.float32(1.5)), src)
     check(lambda cv, a: cv.GaussianBlur(a, np.array([5, 3]), 2, hint=cv.ALGO_HINT_ACCURATE), src)
     check(lambda cv, a: cv.GaussianBlur(a, (5, 5), 0, borderType=cv.BORDER_REFLECT | cv.BORDER_ISOLATED), src)

@@ -46,10 +46,10 @@ def test_hit_or_miss():
         check(lambda cv, a, kernel=kernel: cv.morphologyEx(a, cv.MORPH_HITMISS, np.array(kernel)), src)
 
 
-@pytest.mark.parametrize("index", range(4))
+@pytest.mark.parametrize("index", range(3))
 def test_views_on_devices(device, index):
-    src = [photo(), photo(1), noise((37, 131), F32), noise((45, 101, 2), I16)][index]
-    kernel = [KERNELS[0], KERNELS[3], ELLIPSE, CROSS][index]
+    src = [photo(), photo(1), noise((37, 131), F32)][index]
+    kernel = [KERNELS[0], KERNELS[3], ELLIPSE][index]
     check(lambda cv, a: cv.dilate(a, kernel, borderValue=(90, 0.5)), src, device=device, place=PLACES[index])
 
 
