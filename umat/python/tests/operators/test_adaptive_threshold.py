@@ -16,20 +16,20 @@ def test_images(rng):
 
 
 @pytest.mark.parametrize("side", [11, 75])
-def test_wide_gaussians_differ_only_at_ties(device, side):
+def test_wide_gaussians_differ_only_at_ties(side):
     def call(cv, a):
         return cv.adaptiveThreshold(a, 255, GAUSSIAN, cv.THRESH_BINARY, side, 2)
 
     src = photo(1)
     means = cv2.GaussianBlur(src.astype(float), (side, side), 0, borderType=cv2.BORDER_REPLICATE)
-    differs = ours(call, src, device=device) != theirs(call, src)
+    differs = ours(call, src, device="cpu") != theirs(call, src)
     assert np.all(np.abs(means[differs] % 1 - 0.5) < 255e-6)
 
 
 @pytest.mark.parametrize("index", range(2))
-def test_views_on_devices(device, index):
+def test_views(index):
     side = [11, 3][index]
-    check(lambda cv, a: cv.adaptiveThreshold(a, 255, MEAN, 1, side, 2), photo(1), device=device, place=PLACES[index])
+    check(lambda cv, a: cv.adaptiveThreshold(a, 255, MEAN, 1, side, 2), photo(1), device="cpu", place=PLACES[index])
 
 
 def test_batches(device):

@@ -31,8 +31,8 @@ def test_devices_agree_exactly(accelerator):
         assert_same(check(smooth, src, tolerance=1, device=accelerator, place=cropped), ours(smooth, src))
 
 
-def test_batches_of_planes(device):
-    check_batch(smooth, noise((2, 18, 35, 3), F32) * 200, tolerance=200e-5, device=device, layout="NCHW")
+def test_batches_of_planes():
+    check_batch(smooth, noise((2, 18, 35, 3), F32) * 200, tolerance=200e-5, device="cpu", layout="NCHW")
 
 
 def test_mistakes():

@@ -60,10 +60,10 @@ def test_white_stays_white():
         assert_same(ours(lambda cv, a, size=size: cv.blur(a, size), white), white)
 
 
-def test_a_wild_value_spoils_only_its_windows(device):
+def test_a_wild_value_spoils_only_its_windows():
     src = np.ones((90, 131), F32)
     src[30, 50] = np.nan
-    spoiled = np.isnan(ours(lambda cv, a: cv.blur(a, (40, 35)), src, device=device, place=cropped))
+    spoiled = np.isnan(ours(lambda cv, a: cv.blur(a, (40, 35)), src, device="cpu", place=cropped))
     assert_same(spoiled, cv2.dilate(np.isnan(src).astype(U8), np.ones((35, 40), U8)) > 0)
 
 

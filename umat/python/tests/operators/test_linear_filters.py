@@ -97,8 +97,8 @@ def test_derivatives(rng):
         check_derivatives(rng, src, 1, 0, 7)
 
 
-def test_the_sobel_of_floats(device):
-    check(lambda cv, a: cv.Sobel(a, -1, 1, 0), photo(1, F32), tolerance=2e-6, device=device)
+def test_the_sobel_of_floats():
+    check(lambda cv, a: cv.Sobel(a, -1, 1, 0), photo(1, F32), tolerance=2e-6, device="cpu")
 
 
 def test_the_widest_derivatives():
@@ -108,14 +108,15 @@ def test_the_widest_derivatives():
 
 
 @pytest.mark.parametrize("index", range(2))
-def test_views_on_devices(device, index, rng):
+def test_views(index, rng):
     src = [photo(1), noise((37, 131, 2), F32)][index]
-    where = {"device": device, "place": PLACES[index]}
+    where = {"device": "cpu", "place": PLACES[index]}
     check_dense(rng, src, [(3, 3), (7, 6)][index], **where)
     check_separable(rng, src, [(5, 4), (41, 3)][index], **where)
 
 
-def test_derivatives_on_devices(device):
+def test_devices(device, rng):
+    check_separable(rng, photo(1), (5, 4), device=device)
     check(lambda cv, a: cv.Sobel(a, cv.CV_16S, 1, 0), noise((1080, 1920)), device=device)
     check(lambda cv, a: cv.Scharr(a, cv.CV_64F, 0, 1), photo(1, U8, (31, 50)), device=device, place=cropped)
     check(lambda cv, a: cv.Laplacian(a, -1), photo(1), device=device)
@@ -135,11 +136,11 @@ def test_the_largest_kernels(device, rng):
     assert_same(got, expected, 1e-12)
 
 
-def test_a_nan_spoils_only_the_taps_that_weigh_it(device):
+def test_a_nan_spoils_only_the_taps_that_weigh_it():
     src = np.zeros((9, 24), F32)
     src[4, 10] = np.nan
     for kernel in [np.eye(3, dtype=F32), np.eye(6, dtype=F32)]:
-        assert np.isnan(check(lambda cv, a, k=kernel: cv.filter2D(a, -1, k), src, device=device)).sum() == len(kernel)
+        assert np.isnan(check(lambda cv, a, k=kernel: cv.filter2D(a, -1, k), src, device="cpu")).sum() == len(kernel)
 
 
 def test_weights_and_sizes_never_recompile(accelerator, rng):

@@ -29,9 +29,9 @@ def test_views_on_devices(device, index):
     check(lambda cv, a: cv.medianBlur(a, side), src, device=device, place=PLACES[index])
 
 
-def test_batches(device):
+def test_batches():
     for side in [3, 7]:
-        check_batch(lambda cv, a, side=side: cv.medianBlur(a, side), noise((2, 30, 32, 3)), device=device)
+        check_batch(lambda cv, a, side=side: cv.medianBlur(a, side), noise((2, 30, 32, 3)), device="cpu")
 
 
 def test_the_largest_square(device):

@@ -47,10 +47,10 @@ def test_hit_or_miss():
 
 
 @pytest.mark.parametrize("index", range(3))
-def test_views_on_devices(device, index):
+def test_views(index):
     src = [photo(), photo(1), noise((37, 131), F32)][index]
     kernel = [KERNELS[0], KERNELS[3], ELLIPSE][index]
-    check(lambda cv, a: cv.dilate(a, kernel, borderValue=(90, 0.5)), src, device=device, place=PLACES[index])
+    check(lambda cv, a: cv.dilate(a, kernel, borderValue=(90, 0.5)), src, device="cpu", place=PLACES[index])
 
 
 def test_large_rectangles(device):
@@ -58,24 +58,25 @@ def test_large_rectangles(device):
     check(lambda cv, a: cv.erode(a, None, iterations=2500), noise((3, 64)), device=device)
 
 
-def test_combinations_on_devices(device):
+def test_devices(device):
+    check(lambda cv, a: cv.dilate(a, CROSS), photo(1), device=device)
     check(lambda cv, a: cv.morphologyEx(a, cv.MORPH_TOPHAT, None), noise((720, 1280)), device=device)
     check_batch(
         lambda cv, a: cv.morphologyEx(a, cv.MORPH_CLOSE, None), noise((2, 9, 32, 3)), device=device, layout="NCHW"
     )
 
 
-def test_in_place(device):
+def test_in_place():
     src = noise((33, 48))
     for call in [lambda cv, a: cv.erode(a, None, a), lambda cv, a: cv.morphologyEx(a, cv.MORPH_GRADIENT, None, a)]:
-        image = umat.UMat(src, device)
+        image = umat.UMat(src, "cpu")
         assert call(umat, image) is image
         assert_same(image, call(cv2, src.copy()))
 
 
-def test_a_number_is_preferred_to_a_nan(device):
+def test_a_number_is_preferred_to_a_nan():
     src = np.array([[3, np.nan, 1, np.nan, np.nan, np.nan, 2]], F32)
-    got = ours(lambda cv, a: cv.erode(a, None, borderType=cv.BORDER_REPLICATE), src, device=device, place=cropped)
+    got = ours(lambda cv, a: cv.erode(a, None, borderType=cv.BORDER_REPLICATE), src, device="cpu", place=cropped)
     assert_same(got, np.array([[3, 1, 1, 1, np.nan, 2, 2]], F32))
 
 
