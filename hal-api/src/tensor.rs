@@ -146,11 +146,13 @@ impl TensorDesc {
     }
 
     /// The elements' type.
+    #[inline]
     pub fn dtype(&self) -> DType {
         self.dtype
     }
 
     /// What the axes mean.
+    #[inline]
     pub fn layout(&self) -> Layout {
         self.layout
     }
@@ -161,41 +163,49 @@ impl TensorDesc {
     }
 
     /// Elements along each axis.
+    #[inline]
     pub fn shape(&self) -> &[u64] {
         &self.shape[..self.rank()]
     }
 
     /// Bytes between neighbours along each axis. A stride may be negative, or zero on an input.
+    #[inline]
     pub fn strides(&self) -> &[i64] {
         &self.strides[..self.rank()]
     }
 
     /// Bytes from the start of the buffer to element 0.
+    #[inline]
     pub fn offset(&self) -> u64 {
         self.offset
     }
 
     /// The axes, outermost first.
+    #[inline]
     pub fn axes(&self) -> impl DoubleEndedIterator<Item = Axis> + ExactSizeIterator + Clone {
         self.shape().iter().zip(self.strides()).map(|(&size, &stride)| Axis { size, stride })
     }
 
     /// The number of elements.
+    #[inline]
     pub fn elements(&self) -> u64 {
         self.shape().iter().product()
     }
 
     /// Whether there are no elements.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.shape().contains(&0)
     }
 
     /// The bytes that the elements take with no gaps between them.
+    #[inline]
     pub fn dense_bytes(&self) -> u64 {
         self.elements() * self.dtype.size() as u64
     }
 
     /// Whether the elements are in row-major order with no gaps.
+    #[inline]
     pub fn is_dense(&self) -> bool {
         let mut step = self.dtype.size() as i64;
         self.is_empty()
@@ -207,6 +217,7 @@ impl TensorDesc {
     }
 
     /// The bytes of the buffer from the lowest element to the end of the highest.
+    #[inline]
     pub fn span(&self) -> Range<u64> {
         if self.is_empty() {
             return self.offset..self.offset;

@@ -194,6 +194,11 @@ impl Tensor {
         self.0.span.start & !(self.device().alignment() - 1)
     }
 
+    /// The bytes from there to the lowest element.
+    pub(crate) fn window_lead(&self) -> u64 {
+        self.0.span.start - self.window_start()
+    }
+
     /// Where that part ends.
     pub(crate) fn window_end(&self) -> u64 {
         self.0.span.end

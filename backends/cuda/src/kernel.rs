@@ -1,6 +1,7 @@
 //! Compiles PTX with the driver, and launches it.
 
 use std::ffi::{CStr, c_void};
+use std::mem::MaybeUninit;
 use std::{ptr, slice};
 
 use cudarc::driver::sys::{self, CUfunction, CUjit_option, CUjitInputType, CUmodule};
@@ -58,15 +59,14 @@ impl Kernel {
 
     #[inline]
     pub fn launch(&self, stream: &mut Stream, launch: &Launch<'_, Buffer>) -> Result<()> {
-        let mut addresses = [0u64; MAX_BUFFERS];
-        let mut arguments = [ptr::null_mut::<c_void>(); MAX_BUFFERS + 1];
+        let mut addresses = [MaybeUninit::<u64>::uninit(); MAX_BUFFERS];
+        let mut arguments = [MaybeUninit::<*mut c_void>::uninit(); MAX_BUFFERS + 1];
         for ((binding, address), argument) in launch.bindings().zip(&mut addresses).zip(&mut arguments) {
-            *address = binding.buffer.address + binding.offset;
-            *argument = ptr::from_mut(address).cast();
+            argument.write(ptr::from_mut(address.write(binding.buffer.address + binding.offset)).cast());
         }
-        arguments[launch.bindings().len()] = launch.scalars.as_ptr().cast_mut().cast();
+        arguments[launch.bindings().len()].write(launch.scalars.as_ptr().cast_mut().cast());
         let ([columns, rows, layers], [x, y, z]) = (launch.grid, self.workgroup);
-        let (stream, arguments) = (stream.raw(), arguments.as_mut_ptr());
+        let (stream, arguments) = (stream.raw(), arguments.as_mut_ptr().cast());
         // SAFETY: the host passes the buffers and scalars that the kernel takes, and the driver copies them.
         unsafe {
             sys::cuLaunchKernel(self.function, columns, rows, layers, x, y, z, 0, stream, arguments, ptr::null_mut())

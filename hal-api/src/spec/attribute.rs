@@ -153,6 +153,7 @@ impl AttributeSpec {
     }
 
     /// Its value in a call that does not set it.
+    #[inline]
     pub fn default(&self) -> Value {
         match (self.fallback, self.kind) {
             (Fallback::Required | Fallback::Absent, _) => Value::ABSENT,

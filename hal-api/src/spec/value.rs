@@ -16,6 +16,7 @@ impl Value {
     pub const ABSENT: Self = Self { is_float: false, words: SmallVec::new_const() };
 
     /// Whether there are no numbers.
+    #[inline]
     pub fn is_absent(&self) -> bool {
         self.words.is_empty()
     }
@@ -31,6 +32,7 @@ impl Value {
     }
 
     /// The numbers' bits, whichever their type.
+    #[inline]
     pub fn bits(&self) -> &[u64] {
         &self.words
     }

@@ -73,8 +73,12 @@ impl Key {
         let Some(tensor) = tensor else { return self.0.push(u64::MAX) };
         let desc = tensor.desc();
         let kind = (desc.dtype() as u64) << 16 | (desc.layout() as u64) << 8 | desc.rank() as u64;
-        self.add([kind, desc.offset() - tensor.window_start()]);
-        desc.axes().for_each(|axis| self.add([axis.size, axis.stride as u64]));
+        // A window starts less than 2³² bytes before the lowest element, which the shape and strides then place.
+        self.0.push(kind << 32 | tensor.window_lead());
+        for axis in desc.axes() {
+            self.0.push(axis.size);
+            self.0.push(axis.stride as u64);
+        }
     }
 }
 

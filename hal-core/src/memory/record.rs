@@ -1,6 +1,7 @@
 //! What is known about the users of some memory.
 
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::ptr;
+use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
 use std::sync::{Mutex, RwLock};
 
 use smallvec::SmallVec;
@@ -28,6 +29,8 @@ pub(crate) struct Record {
 struct Order {
     gate: RwLock<()>,
     history: Mutex<History>,
+    /// The address of the stream that has every stamp, if one has. Its own work need not look at the history.
+    sole_user: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -45,6 +48,14 @@ impl Record {
 
     #[inline]
     pub(super) fn add_conflicts(&self, access: Access, on: Option<&Timeline>, conflicts: &mut Conflicts) {
+        // Only another reader can be stamping now, and a reader conflicts with no reader.
+        let sole_user = self.order.get().sole_user.load(Ordering::Relaxed);
+        if on.is_none_or(|on| ptr::from_ref(on).addr() != sole_user) {
+            self.search_history(access, on, conflicts);
+        }
+    }
+
+    fn search_history(&self, access: Access, on: Option<&Timeline>, conflicts: &mut Conflicts) {
         let history = lock(&self.order.get().history);
         let mut consider = |stamp: Stamp, earlier| {
             if !on.is_some_and(|on| stamp.is_on(on)) && !stamp.is_known_complete() {
@@ -60,11 +71,16 @@ impl Record {
     }
 
     pub(super) fn stamp(&self, stamp: Stamp, access: Access) {
-        let mut history = lock(&self.order.get().history);
+        let (order, user) = (self.order.get(), ptr::from_ref(stamp.timeline).addr());
+        let mut history = lock(&order.history);
         if access.writes() {
+            order.sole_user.store(user, Ordering::Relaxed);
             history.write = Some(stamp);
             history.reads.clear();
         } else {
+            if order.sole_user.load(Ordering::Relaxed) != user {
+                order.sole_user.store(0, Ordering::Relaxed);
+            }
             history.reads.insert(stamp);
         }
     }

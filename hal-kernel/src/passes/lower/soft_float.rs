@@ -1,4 +1,4 @@
-//! Correctly rounded fused multiply-add, division and square root in integers as wide as the float.
+//! Correctly rounded fused multiply-add, division and square root, worked out in integers as wide as the float.
 
 use crate::ir::{Op, Type};
 use crate::passes::term::Term;
@@ -82,10 +82,19 @@ pub(super) fn divide<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
     let (a, b) = (format.unpack(a), format.unpack(b));
     let below_one = a.significand.lt(b.significand).to(Type::I32);
     let (mut remainder, mut digits) = (a.significand << below_one, a.significand.like(0));
-    for bit in (0..=format.fraction_bits + 1).rev() {
-        let fits = remainder.ge(b.significand);
-        remainder = remainder.unless(fits, remainder - b.significand) << 1;
-        digits = digits.unless(fits, digits | 1 << bit);
+    // Long division in a few large digits: one bit at a time, a kernel full of these takes a driver minutes to compile.
+    // A digit is below 2¹⁸, so the device's own `f32` arithmetic, a few steps off, guesses it to within 1.
+    let roughly = |integer: Term<'a>| (integer >> (format.fraction_bits - 23)).to(Type::U32).to(Type::F32);
+    let divisor = roughly(b.significand);
+    let reciprocal = divisor.editor.native(Op::Div, &[divisor.like(1.0), divisor]);
+    let digit_bits: &[i128] = if format.ty == Type::F32 { &[12, 12] } else { &[17, 18, 18] };
+    for &bits in digit_bits {
+        let guess = (roughly(remainder) * reciprocal * f64::from(1 << bits)).to(Type::U32).to(digits.ty());
+        // Both terms may wrap, but their difference is small.
+        let left = (remainder << bits) - guess * b.significand;
+        let (is_over, is_under) = (left.ge(format.sign), left.ge(b.significand));
+        remainder = left.unless(is_under, left - b.significand).unless(is_over, left + b.significand);
+        digits = (digits << bits) + guess.unless(is_under, guess + 1).unless(is_over, guess - 1);
     }
     let quotient = format.round_digits(a.exponent - b.exponent - below_one + format.bias, digits, remainder);
 
