@@ -225,6 +225,9 @@
 // `org.opencv.copy_make_border`.
 #define UMAT_HAL_OP_COPY_MAKE_BORDER 209
 
+// `org.opencv.cvt_color_two_plane`.
+#define UMAT_HAL_OP_CVT_COLOR_TWO_PLANE 300
+
 // `org.opencv.warp_affine`.
 #define UMAT_HAL_OP_WARP_AFFINE 400
 
@@ -242,6 +245,87 @@
 
 // `org.opencv.gemm`.
 #define UMAT_HAL_OP_GEMM 450
+
+// `org.opencv.blur`.
+#define UMAT_HAL_OP_BLUR 500
+
+// `org.opencv.box_filter`.
+#define UMAT_HAL_OP_BOX_FILTER 501
+
+// `org.opencv.filter_2d`.
+#define UMAT_HAL_OP_FILTER_2D 502
+
+// `org.opencv.sep_filter_2d`.
+#define UMAT_HAL_OP_SEP_FILTER_2D 503
+
+// `org.opencv.sobel`.
+#define UMAT_HAL_OP_SOBEL 504
+
+// `org.opencv.scharr`.
+#define UMAT_HAL_OP_SCHARR 505
+
+// `org.opencv.laplacian`.
+#define UMAT_HAL_OP_LAPLACIAN 506
+
+// `org.opencv.median_blur`.
+#define UMAT_HAL_OP_MEDIAN_BLUR 507
+
+// `org.opencv.bilateral_filter`.
+#define UMAT_HAL_OP_BILATERAL_FILTER 508
+
+// `org.opencv.erode`.
+#define UMAT_HAL_OP_ERODE 509
+
+// `org.opencv.dilate`.
+#define UMAT_HAL_OP_DILATE 510
+
+// `org.opencv.adaptive_threshold`.
+#define UMAT_HAL_OP_ADAPTIVE_THRESHOLD 511
+
+// `org.opencv.sum_elems`.
+#define UMAT_HAL_OP_SUM_ELEMS 600
+
+// `org.opencv.mean`.
+#define UMAT_HAL_OP_MEAN 601
+
+// `org.opencv.mean_std_dev`.
+#define UMAT_HAL_OP_MEAN_STD_DEV 602
+
+// `org.opencv.min_max_loc`.
+#define UMAT_HAL_OP_MIN_MAX_LOC 603
+
+// `org.opencv.count_non_zero`.
+#define UMAT_HAL_OP_COUNT_NON_ZERO 604
+
+// `org.opencv.norm`.
+#define UMAT_HAL_OP_NORM 605
+
+// `org.opencv.normalize_factors`.
+#define UMAT_HAL_OP_NORMALIZE_FACTORS 606
+
+// `org.opencv.calc_hist`.
+#define UMAT_HAL_OP_CALC_HIST 607
+
+// `org.opencv.equalize_hist`.
+#define UMAT_HAL_OP_EQUALIZE_HIST 608
+
+// `org.opencv.clahe`.
+#define UMAT_HAL_OP_CLAHE 609
+
+// `org.opencv.otsu_threshold`.
+#define UMAT_HAL_OP_OTSU_THRESHOLD 610
+
+// `org.opencv.integral`.
+#define UMAT_HAL_OP_INTEGRAL 611
+
+// `org.opencv.canny`.
+#define UMAT_HAL_OP_CANNY 700
+
+// `org.opencv.connected_components`.
+#define UMAT_HAL_OP_CONNECTED_COMPONENTS 701
+
+// `org.opencv.component_stats`.
+#define UMAT_HAL_OP_COMPONENT_STATS 702
 
 // The version of this ABI. Growing a struct at its end does not change it.
 #define UMAT_HAL_ABI_VERSION 1

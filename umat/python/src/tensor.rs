@@ -144,7 +144,7 @@ impl Tensor {
     }
 
     fn copy_to(&self, py: Python<'_>, destination: &Self) -> PyResult<()> {
-        compute(py, || self.mat().copy_to(&destination.mat()))
+        compute(py, || self.mat().copy_to(destination.mat()))
     }
 
     fn fill(&self, py: Python<'_>, pattern: &[u8]) -> PyResult<()> {

@@ -87,6 +87,7 @@ fn divide(level: Level, sums: &[u16], bias: u32, factor: u32, target: &mut [u8])
     })
 }
 
+#[expect(clippy::redundant_locals, reason = "a captured factor would be loaded again after each store")]
 fn scale_to_bytes(level: Level, sums: &[i32], factor: f32, target: &mut [u8]) {
     vectorised!(level, _ => {
         let factor = factor;
@@ -96,6 +97,7 @@ fn scale_to_bytes(level: Level, sums: &[i32], factor: f32, target: &mut [u8]) {
     })
 }
 
+#[expect(clippy::redundant_locals, reason = "a captured factor would be loaded again after each store")]
 fn scale<T: Copy + MulAssign>(level: Level, values: &mut [T], factor: T) {
     vectorised!(level, _ => {
         let factor = factor;

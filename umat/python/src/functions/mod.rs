@@ -13,8 +13,10 @@ use umat::spec::Value;
 
 use crate::error::invalid;
 
+type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    let families: &[fn(&Bound<'_, PyModule>) -> PyResult<()>] = &[
+    let families: &[Register] = &[
         // Per pixel, moving data and colour.
         pixels::register,
         // Geometry and matrices.
