@@ -13,13 +13,13 @@ members! {
     /// The correctly rounded square root.
     sqrt = UMAT_HAL_OP_SQRT, "Gives the square root of each float.";
     /// With `k = rne(x·log₂e)` and `r = (x - k·LN_2[0]) - k·LN_2[1]`, `dst = (1 + (r + (r·r)·P(r)))·2ᵏ`, where `P` is
-    /// [`Series::exp`](crate::ops::math::Series::exp).
+    /// [`Series::exp`].
     exp = UMAT_HAL_OP_EXP, "Raises e to the power of each float.";
     /// With `x = (1 + f)·2ᵏ` and `1 + f` in `√½..√2`, `s = f / (2 + f)` and `z = s·s`,
-    /// `dst = k·LN_2[0] + (f - (s·(f - z·P(z)) - k·LN_2[1]))`, where `P` is [`Series::log`](crate::ops::math::Series::log).
+    /// `dst = k·LN_2[0] + (f - (s·(f - z·P(z)) - k·LN_2[1]))`, where `P` is [`Series::log`].
     /// Zero gives -∞, and a negative number NaN.
     log = UMAT_HAL_OP_LOG, "Gives the natural logarithm of each float.";
-    /// `dst = sat(srcᵖᵒʷᵉʳ)` for any type, by the formula that [`Function`](crate::ops::math::Function) names.
+    /// `dst = sat(srcᵖᵒʷᵉʳ)` for any type, by the formula that [`Function`] names.
     pow = UMAT_HAL_OP_POW, "Raises each element to a power, saturating.",
         attributes: &[AttributeSpec::new("power", AttributeKind::Float, "The exponent.")], cases: pow_cases;
     /// `dst = sqrt(fma(x, x, y·y))`.
