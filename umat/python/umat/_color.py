@@ -6,7 +6,6 @@ from . import _color_codes
 from ._arguments import check_hint
 from ._constants import ALGO_HINT_DEFAULT
 from ._error import error
-from ._forwarding import missing_names
 from ._native import Operator
 from ._types import Array, Image
 
@@ -16,7 +15,7 @@ Matrix: TypeAlias = Literal["bt601", "bt709", "bt2020"]
 
 _cvt_color, _cvt_color_two_plane = map(Operator, ["cvt_color", "cvt_color_two_plane"])
 #: The numbers below cv2's `COLOR_COLORCVT_MAX` that are not among our codes.
-_FORWARDED = frozenset(range(159)) - {code for name, code in vars(_color_codes).items() if name.startswith("COLOR_")}
+_LACKING = frozenset(range(159)) - {code for name, code in vars(_color_codes).items() if name.startswith("COLOR_")}
 
 
 def cvtColor(
@@ -32,13 +31,12 @@ def cvtColor(
     """Converts an image to another colour format, by one of the `COLOR_` codes.
 
     `dstCn` may be 3 or 4 for a BGR or RGB result. `matrix` and `full_range` describe 4:2:0 or 4:2:2 input, and cv2 has
-    only their defaults. A code that umat lacks, such as those for Lab, is forwarded to cv2.
+    only their defaults. A code that umat lacks, such as those for Lab, is an error.
     """
     if hint:
         check_hint("cvtColor", hint)
-    if code in _FORWARDED and matrix == "bt601" and not full_range:
-        forwarded: Image = missing_names("")("cvtColor")(src, code, dst, dstCn, hint)
-        return forwarded
+    if code in _LACKING:
+        raise error(f"cvtColor: umat lacks the conversion with code {code}; call cv2.cvtColor on a NumPy array")
     if not dstCn and matrix == "bt601" and not full_range:
         return _cvt_color(src, dst=dst, code=code)
     channels = dstCn if dstCn and dstCn > 0 else None

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from . import _native
 from ._arguments import BORDER_KIND, scalar
 from ._error import error
-from ._forwarding import missing_names
 from ._native import Call, Operator
 from ._types import Array, Image, Scalar
 from ._umat import UMat
@@ -26,12 +25,10 @@ def rotate(src: Image, rotateCode: int, dst: "Array | None" = None) -> Image:
 
 
 def transpose(src: Image, dst: "Array | None" = None) -> Image:
-    """Exchanges an image's rows and columns. The form that takes an order of axes is forwarded to cv2."""
-    function: Callable[..., Image] = _transpose
+    """Exchanges an image's rows and columns."""
     if isinstance(dst, Sequence):
-        function = missing_names("")("transpose")
-        return function(src, order=dst)
-    return function(src, dst=dst)
+        raise error("transpose: umat lacks the form with an order of axes; use the array's own transpose method")
+    return _transpose(src, dst=dst)
 
 
 def copyMakeBorder(

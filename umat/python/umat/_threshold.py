@@ -7,7 +7,6 @@ import numpy as np
 from . import _native
 from ._constants import THRESH_DRYRUN, THRESH_OTSU, THRESH_TRIANGLE
 from ._error import error
-from ._forwarding import missing_names
 from ._native import Call, Operator
 from ._types import Array, Image
 from ._umat import UMat
@@ -24,13 +23,12 @@ def threshold(
 
     `THRESH_OTSU` finds the threshold on the device; of a batch, it gives an array with one for each image. `thresh` may
     be a UMat of the type of `src`, with one element or one for each image. That is not waited for, and is given back as
-    it is. `THRESH_TRIANGLE` is forwarded to cv2.
+    it is. `THRESH_TRIANGLE` is an error.
     """
     if not isinstance(type, int | np.integer):
         raise error(f"threshold: type must be made of the THRESH_ constants, got {type!r:.80}")
     if type & THRESH_TRIANGLE:
-        forwarded: tuple[float, Image] = missing_names("")("threshold")(src, thresh, maxval, type, dst)
-        return forwarded
+        raise error("threshold: umat lacks THRESH_TRIANGLE; use THRESH_OTSU, or call cv2.threshold on a NumPy array")
     kind, is_dry = type & ~(THRESH_OTSU | THRESH_DRYRUN), type & THRESH_DRYRUN
     if type & THRESH_OTSU:
         call = Call(src, dst)

@@ -127,13 +127,8 @@ def test_codes_have_the_commands_names():
         assert_same(umat.run("cvt_color", src, code=name), umat.cvtColor(src, code))
 
 
-def test_other_codes_are_forwarded():
-    assert_same(converting("BGR2Lab")(umat, photo()), converting("BGR2Lab")(cv2, photo()))
-    with umat.strict(), pytest.raises(umat.error, match="strict mode"):
-        converting("BGR2Lab")(umat, umat.UMat(photo(), "cpu"))
-
-
 def test_mistakes():
+    refuses(converting("BGR2Lab"), photo(), match="lacks the conversion with code 44")
     rejects(converting("YUV2BGR_NV12"), noise((8, 8)), match="multiple of 3 rows")
     rejects(converting("YUV2BGR_YUY2"), noise((8, 7, 2)), match="even width")
     rejects(converting("YUV2BGR_YUY2"), noise((8, 8)), match="needs 2 channels")

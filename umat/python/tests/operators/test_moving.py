@@ -115,6 +115,7 @@ def test_layouts(device):
 
 def test_mistakes():
     src = noise((9, 11, 3))
+    refuses(lambda cv, a: cv.transpose(a, (2, 0, 1)), src, match="order of axes")
     refuses(lambda cv, a: cv.rotate(a, 5), src, match="rotation must be one of")
     rejects(lambda cv, a: cv.copyMakeBorder(a, -1, 0, 0, 0, 0), src, match="top must be from 0")
     rejects(lambda cv, a: cv.copyMakeBorder(a, 1, 1, 1, 1, 9), src, match="border must be one of")

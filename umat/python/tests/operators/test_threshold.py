@@ -56,14 +56,8 @@ def test_a_dry_run_gives_only_the_threshold():
         assert umat.threshold(photo(1), 7.5, 255, kind) == cv2.threshold(photo(1), 7.5, 255, kind)
 
 
-def test_the_triangle_method_is_forwarded():
-    call = calling("threshold", 0, 255, cv2.THRESH_TRIANGLE)
-    assert_same(call(umat, photo(1)), call(cv2, photo(1)))
-    with umat.strict(), pytest.raises(umat.error, match="strict mode"):
-        call(umat, umat.UMat(photo(1), "cpu"))
-
-
 def test_mistakes():
+    refuses(calling("threshold", 0, 255, cv2.THRESH_TRIANGLE), photo(1), match="lacks THRESH_TRIANGLE")
     refuses(calling("threshold", 1, 1, 5), photo(), match="kind must be one of")
     rejects(calling("threshold", 1, 1, 0.5), photo(), match="THRESH_ constants")
     rejects(calling("threshold", 0, 255, cv2.THRESH_OTSU), photo(), match="channel")
