@@ -5,10 +5,12 @@
 use smallvec::SmallVec;
 
 use super::term::Term;
-use crate::ir::{Op, Type};
+use crate::ir::{Op, Type, Value};
 
 /// Enough to see through a permute that was lowered, of words that were themselves packed.
 const DEPTH: u32 = 8;
+/// To find a pattern that a driver would find, the search must go through several of those.
+const DRIVERS_DEPTH: u32 = 24;
 
 /// One byte of a word.
 #[derive(Clone, Copy)]
@@ -43,6 +45,13 @@ pub(super) fn extract(word: Term, index: i128) -> Term {
     origin.word.bitcast(word.ty()).field(8 * origin.index, 8)
 }
 
+/// The 16 bits whose two bytes are the low half of `word`, if they stand there in the other order.
+pub(super) fn exchanged_half(word: Term) -> Option<Term> {
+    let [first, second] = [0, 1].map(|index| Byte { word, index }.origin(DRIVERS_DEPTH));
+    (first.word.value == second.word.value && first.index == second.index + 1)
+        .then(|| second.word.bits().field(8 * second.index, 16))
+}
+
 impl<'a> Byte<'a> {
     fn picked(low: Term<'a>, high: Term<'a>, selector: i128, index: i128) -> Self {
         let nibble = selector >> (4 * index);
@@ -51,13 +60,22 @@ impl<'a> Byte<'a> {
 
     /// The earliest byte that is known to equal this one.
     fn origin(self, depth: u32) -> Self {
-        self.before(depth).map_or(self, |earlier| earlier.origin(depth - 1))
+        match self.word.editor.definition(self.word.value).filter(|_| depth > 0) {
+            Some((Op::Or, operands)) => {
+                let of = |position: usize| Self { word: self.word.editor.term(operands[position]), ..self };
+                match [0, 1].map(|position| of(position).origin(depth - 1)) {
+                    [zero, other] | [other, zero] if zero.constant() == Some(0) => other,
+                    _ => self,
+                }
+            }
+            Some((op, operands)) => self.before(op, &operands).map_or(self, |earlier| earlier.origin(depth - 1)),
+            None => self,
+        }
     }
 
     /// An equal byte in an operand of the operation that made the word, or in a constant.
-    fn before(self, depth: u32) -> Option<Self> {
+    fn before(self, op: Op, operands: &[Value]) -> Option<Self> {
         let Self { word, index } = self;
-        let (op, operands) = word.editor.definition(word.value).filter(|_| depth > 0)?;
         let operand = |position: usize| word.editor.term(operands[position]);
         let constant = |position: usize| Some(operands[position].constant()?.integer());
         let of = |position| Self { word: operand(position), index };
@@ -67,10 +85,6 @@ impl<'a> Byte<'a> {
             Op::Permute => Some(Self::picked(operand(0), operand(1), constant(2)?, index)),
             Op::And if of(1).constant()? == 0xff => Some(of(0)),
             Op::And if of(1).constant()? == 0 => Some(zero),
-            Op::Or => {
-                let is_zero = |position: &usize| of(*position).origin(depth - 1).constant() == Some(0);
-                (0..2).find(is_zero).map(|position| of(1 - position))
-            }
             Op::Shl | Op::Shr => {
                 let bytes = constant(1).filter(|bits| bits % 8 == 0)? / 8;
                 match if op == Op::Shl { index - bytes } else { index + bytes } {

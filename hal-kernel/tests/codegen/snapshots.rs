@@ -113,3 +113,19 @@ fn a_buffer_that_is_read_after_a_different_kind_of_write_is_volatile() {
     assert!(is_volatile(Some(Cell::U8), Cell::U32) && is_volatile(None, Cell::U32));
     assert!(!is_volatile(Some(Cell::U32), Cell::U32));
 }
+
+/// Random programs show the fault on NVIDIA's driver, in about one of fifty.
+#[test]
+fn two_bytes_are_exchanged_by_a_product_on_vulkan() {
+    let has_product = |selector: u32| {
+        let kernel = kernel(|builder, [input, output], _| {
+            let word = builder.load(Cell::U32, input.at(0u32))[0];
+            let shifted = builder.op(Op::Shl, &[word, 8u32.into()]);
+            let result = builder.op(Op::Permute, &[shifted, word, selector.into()]);
+            builder.store(Cell::U32, output.at(0u32), &[result]);
+        });
+        let code = check::assemble(&kernel, &full(KernelFormat::SpirV)).unwrap().bytes;
+        rspirv::dr::load_bytes(code).unwrap().disassemble().contains(" 65537")
+    };
+    assert!(has_product(0x7645) && has_product(0x4415) && !has_product(0x6754));
+}

@@ -83,6 +83,7 @@ pub(super) fn operation<'a>(target: Target, op: Op, operands: &[Term<'a>]) -> Op
 
         (Shl | Shr, &[a, count]) => guards::shift(op, a, count),
         (Div, &[a, b]) if ty.is_integer() => guards::divide(a, b),
+        (Or, &[a, b]) if spirv && ty.is_word() => packed::or(a, b),
         (Rem, &[a, b]) => a - a / b * b,
         (Min | Max, &[a, b]) if ty.is_float() && !ptx => guards::min_max(op, a, b)?,
         (Convert(to), &[a]) if ty.is_float() && to.is_integer() => guards::float_to_integer(a, to, ptx),

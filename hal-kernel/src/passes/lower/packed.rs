@@ -29,6 +29,13 @@ pub(super) fn permute<'a>(low: Term<'a>, high: Term<'a>, selector: Term<'a>) -> 
     })
 }
 
+/// NVIDIA's Vulkan compiler recognises shifts that exchange two bytes, and gives garbage for them. A product hides that.
+pub(super) fn or<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
+    let word = a.editor.native(Op::Or, &[a, b]);
+    let exchange = |half: Term<'a>| ((word.bits() & 0xffff_0000) | (half * 0x1_0001).field(8, 16)).bitcast(word.ty());
+    bytes::exchanged_half(word).map_or(word, exchange)
+}
+
 pub(super) fn funnel_shift<'a>(low: Term<'a>, high: Term<'a>, count: Term<'a>) -> Term<'a> {
     // Two steps, because a count of 0 must move `high` a whole 32 bits.
     (low >> count) | ((high << 1) << !count)

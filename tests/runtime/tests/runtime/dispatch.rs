@@ -97,7 +97,7 @@ fn operands_that_do_not_fit_are_named() {
     invalid(call("add", &[&here, &there]).map(drop), &["add: src1 is on cpu but src2 is on late:"]);
     invalid(call_into(INCREMENT, &[&here], &there), &["convert_to: dst must be 8x8 u8 on cpu, got 8x8 u8 on late:"]);
     invalid(call_into(INCREMENT, &[&here], &here.slice(0, 1..).unwrap()), &["got 7x8 u8"]);
-    invalid(call(INCREMENT, &[&here, &here]).map(drop), &["its inputs are src; got 2"]);
+    invalid(call(BLUR, &[&here, &here]).map(drop), &["its inputs are src; got 2"]);
     invalid(call(INCREMENT, &[]).map(drop), &["src is required"]);
     invalid(umat::run_into(&step(INCREMENT), &[Some(&here)], &[]), &["its outputs are dst; got 0"]);
 }
