@@ -3,6 +3,7 @@
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
 
 use crate::Result;
 use crate::process::{Run, cargo, command, target};
@@ -20,9 +21,20 @@ pub fn build() -> Result<PathBuf> {
 
 /// As [`build`], with the Python module too. One build for all compiles what they share once.
 pub fn build_all() -> Result<PathBuf> {
-    let plugins = BACKENDS.map(|backend| format!("--package umat-plugin-{backend}")).join(" ");
-    cargo(&format!("build --release --locked --package umat-cli --package umat-python {plugins}")).run()?;
+    cargo(&all_options()).run()?;
     Ok(target()?.join("release/umat"))
+}
+
+/// Starts [`build_all`]'s work in the background, on whatever time other work leaves. That reports any failure later.
+pub fn build_ahead() -> Result<Child> {
+    let cargo = cargo(&all_options());
+    let mut build = command("nice", "-n 19");
+    Ok(build.arg(cargo.get_program()).args(cargo.get_args()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?)
+}
+
+fn all_options() -> String {
+    let plugins = BACKENDS.map(|backend| format!("--package umat-plugin-{backend}")).join(" ");
+    format!("build --release --locked --package umat-cli --package umat-python {plugins}")
 }
 
 /// Checks the plugins' sizes, and what they, the command and the Python module link to.

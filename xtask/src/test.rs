@@ -47,6 +47,17 @@ pub fn run(names: &[&str]) -> Result {
         let known: Vec<_> = STEPS.iter().map(|step| step.name).collect();
         return Err(format!("no step is named {unknown:?}; the steps are {}", known.join(", ")).into());
     }
+    // Many tests use one core, and a whole run ends with the release build.
+    let ahead = names.is_empty().then(release::build_ahead).transpose()?;
+    let outcome = run_known(names);
+    if let Some(mut build) = ahead {
+        build.kill()?;
+        build.wait()?;
+    }
+    outcome
+}
+
+fn run_known(names: &[&str]) -> Result {
     let mut times = Vec::new();
     for step in
         STEPS.iter().filter(|step| names.contains(&step.name) || (names.is_empty() && step.name != ONLY_BY_NAME))

@@ -55,6 +55,8 @@ pub fn emit(kernel: &Kernel, device: &DeviceInfo) -> Result<Code> {
         KernelFormat::SpirV => spirv::emit(lowered)?,
         other => return Err(Error::unsupported(format!("kernels cannot be written in the format {other:?}"))),
     };
+    let is_opencl = target.format == KernelFormat::OpenClC;
+    let workgroup = if is_opencl { opencl::launched_shape(kernel.workgroup) } else { kernel.workgroup };
     let access = |buffer| match (usage.read.contains(&buffer), usage.written.contains(&buffer)) {
         (_, false) => Access::Read,
         (false, true) => Access::Write,
@@ -63,7 +65,7 @@ pub fn emit(kernel: &Kernel, device: &DeviceInfo) -> Result<Code> {
     Ok(Code {
         bytes,
         entry,
-        workgroup: kernel.workgroup,
+        workgroup,
         buffers: (0..kernel.buffer_count).map(Memory::Buffer).map(access).collect(),
         inline_scalar_bytes: kernel.scalar_bytes,
         scalars_in_buffer: target.scalar_buffer.is_some(),

@@ -22,7 +22,7 @@ fn between_all_types() {
             let channels = rng.u64(1..6);
             let source = image(rng, from, channels);
             let settings = [("dtype", to.to_string()), ("alpha", alpha.into()), ("beta", beta.into())];
-            check(rng, &SPEC, &settings, &[Some(source)], formula);
+            check(rng, &SPEC, &settings, &[Some(source), None], formula);
         }
     }
 }

@@ -11,6 +11,12 @@ use super::{Lowered, not_lowered, ptx};
 use crate::ir::{Address, Builtin, Cell, Memory, Op, Register, Statement, Type, Value};
 use expressions::{atomic_name, cell_name, type_name};
 
+/// The shape in which a workgroup is launched. PoCL runs a thread twice where a workgroup that is one thread wide has a
+/// barrier under a condition, so such a one is laid out as a row.
+pub(super) fn launched_shape(workgroup: [u32; 3]) -> [u32; 3] {
+    if workgroup[0] == 1 { [workgroup.iter().product(), 1, 1] } else { workgroup }
+}
+
 pub(super) fn emit(lowered: Lowered) -> Result<String> {
     let Lowered { kernel, usage, entry, .. } = lowered;
     let mut writer = Writer { lowered, source: Source::default() };
@@ -32,7 +38,7 @@ pub(super) fn emit(lowered: Lowered) -> Result<String> {
         source.line(format_args!("typedef struct {{ uint words[{}]; }} Scalars;", kernel.scalar_bytes / 4));
         parameters.push("Scalars scalars".into());
     }
-    let [x, y, z] = kernel.workgroup;
+    let [x, y, z] = launched_shape(kernel.workgroup);
     source.line(format_args!("\n__kernel __attribute__((reqd_work_group_size({x}, {y}, {z})))"));
     source.line(format_args!("void {entry}({}) {{", list(parameters)));
     source.depth += 1;
@@ -67,6 +73,13 @@ impl Writer<'_> {
         let line = match *statement {
             Statement::Compute { result, op, ref operands } => {
                 self.compute(result, op, operands).ok_or_else(|| not_lowered(op, operands))?
+            }
+            Statement::Builtin { result, builtin: Builtin::ThreadId, axis }
+                if self.lowered.kernel.workgroup[0] == 1 =>
+            {
+                let (shape, axis) = (self.lowered.kernel.workgroup, axis as usize);
+                let step: u32 = shape[..axis].iter().product();
+                define(result, &format!("(uint)get_local_id(0) / {step}u % {}u", shape[axis]))
             }
             Statement::Builtin { result, builtin, axis } => {
                 let function = match builtin {

@@ -81,3 +81,21 @@ fn a_plugins_own_operator_is_a_step() {
     let mut run = folder.umat("run in.png out.png gaussian_blur:ksize=3 binning:factor=4 --device example --strict");
     assert!(succeeds(run.env("UMAT_PLUGIN_PATH", folder.path(""))).contains("example:0, 3x4x3 u8"));
 }
+
+#[test]
+fn a_fallback_is_reported_and_strict_forbids_it() {
+    let folder = with_example();
+    let run = |arguments: &str| {
+        let mut run = folder.umat(&format!("run in.png {arguments}"));
+        run.env("UMAT_PLUGIN_PATH", folder.path("")).output().unwrap()
+    };
+    let refused = run("strict.npy transpose --device example --strict");
+    assert!(refused.status.code() == Some(1) && String::from_utf8_lossy(&refused.stderr).contains("strict mode"));
+    assert!(!folder.path("strict.npy").exists());
+
+    let said = run("fallen.npy transpose --device example").stdout;
+    assert!(String::from_utf8_lossy(&said).contains("cpu (fell back from example:0"));
+    assert!(run("direct.npy transpose --device cpu").status.success());
+    let [fallen, direct] = ["fallen.npy", "direct.npy"].map(|name| std::fs::read(folder.path(name)).unwrap());
+    assert_eq!(fallen, direct);
+}

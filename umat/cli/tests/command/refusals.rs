@@ -43,8 +43,8 @@ fn bad_steps() {
     check(
         1,
         &[
-            ("ops blur", "no operator is named \"blur\""),
-            ("run in.png out.png blur", "no operator is named \"blur\""),
+            ("ops smudge", "no operator is named \"smudge\""),
+            ("run in.png out.png smudge", "no operator is named \"smudge\""),
             ("run in.png out.png gaussian_blur", "gaussian_blur: it needs a ksize or a positive sigma"),
             ("run in.png out.png gaussian_blur:11", "gaussian_blur: expected key=value, got \"11\""),
             ("run in.png out.png gaussian_blur:radius=3", "no attribute is named \"radius\"; it has ksize, sigma"),

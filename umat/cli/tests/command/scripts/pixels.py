@@ -1,9 +1,7 @@
 import os
-import subprocess
 
 import cv2
-import numpy as np
-from command import UMAT, attempt, noise, run, same, swapped
+from command import run, same, swapped
 from skimage import data
 
 DEVICES = ["cpu", *os.environ["UMAT_TEST_DEVICES"].split(",")]
@@ -29,14 +27,3 @@ def the_blur_is_opencvs_on_every_device():
 def steps_follow_one_another():
     expected = cv2.cvtColor(cv2.resize(cv2.add(PHOTO, PHOTO), (133, 77)), cv2.COLOR_BGR2GRAY)
     check(["add:src2=photo.png", "resize:size=133x77", "cvt_color:code=bgr2gray"], expected)
-
-
-def a_fallback_is_reported_and_strict_forbids_it():
-    # Kernels take pixels of up to four channels.
-    np.save("bands.npy", noise(5))
-    arguments, device = ["bands.npy", "out.npy", "gaussian_blur:ksize=3"], DEVICES[1]
-    strict = attempt(*arguments, device=device)
-    assert strict.returncode == 1 and "channels" in strict.stderr and not os.path.exists("out.npy"), strict
-    said = subprocess.check_output([UMAT, "run", *arguments, "--device", device], text=True)
-    assert f"cpu (fell back from {device}" in said, said
-    same(np.load("out.npy"), cv2.GaussianBlur(noise(5), (3, 3), 0), device)
