@@ -24,7 +24,7 @@ fn conform(options: &str) -> Result<Command> {
 
 fn build() -> Result {
     install::system_packages()?;
-    cargo("build --locked --workspace --lib --bins --examples").run()
+    cargo("build --locked --workspace --lib --bins --examples --tests").run()
 }
 
 /// Shows a run's report, and fails if the run does or compiles too much.

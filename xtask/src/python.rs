@@ -40,7 +40,7 @@ pub fn ptxas(python: &Path) -> Result<PathBuf> {
     }
 }
 
-/// pytest, on these files or folders.
+/// pytest, with these options, files or folders.
 pub fn pytest(tests: &str) -> Result<Command> {
     Ok(command(interpreter()?, &format!("-m pytest --quiet -p no:cacheprovider {tests}")))
 }

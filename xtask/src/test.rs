@@ -114,7 +114,7 @@ fn tests() -> Result {
 fn pytest() -> Result {
     install::system_packages()?;
     cargo("build --locked --workspace --lib --bins --tests").run()?;
-    let mut tests = python::pytest("umat/python/tests")?;
+    let mut tests = python::pytest("--numprocesses auto --maxprocesses 4 --durations 10 umat/python/tests")?;
     tests.env("UMAT_TEST_BUILD", target()?.join("debug"));
     // To give a binary for the cache, PoCL compiles a kernel a second time.
     tests.env("UMAT_CACHE_BYTES", "0").run()
