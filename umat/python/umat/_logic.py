@@ -1,8 +1,7 @@
 """Bits, comparisons and masks. As in cv2, one number `x` is here the scalar `(x, 0, 0, 0)`."""
 
-from ._arguments import scalar
 from ._native import Operator
-from ._operands import Operand, is_scalar, operands
+from ._operands import Operand, channel_numbers, is_scalar, operands
 from ._types import Array, Image, Scalar
 
 __all__ = ["bitwise_and", "bitwise_not", "bitwise_or", "bitwise_xor", "compare", "copyTo", "inRange"]
@@ -49,9 +48,10 @@ def inRange(src: Image, lowerb: Operand, upperb: Operand, dst: "Array | None" = 
 
     The bounds are both scalars, or both arrays like `src`.
     """
-    lower = scalar(lowerb, "lowerb") if is_scalar(lowerb, src) else None
-    upper = scalar(upperb, "upperb") if is_scalar(upperb, src) else None
-    return _in_range(src, None if lower else lowerb, None if upper else upperb, dst=dst, lower=lower, upper=upper)
+    lower = channel_numbers(lowerb, "lowerb", False) if is_scalar(lowerb, src) else None
+    upper = channel_numbers(upperb, "upperb", False) if is_scalar(upperb, src) else None
+    arrays = (lowerb if lower is None else None, upperb if upper is None else None)
+    return _in_range(src, *arrays, dst=dst, lower=lower, upper=upper)
 
 
 def copyTo(src: Image, mask: "Array | None", dst: "Array | None" = None) -> Image:

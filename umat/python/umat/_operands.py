@@ -23,9 +23,9 @@ def operands(src1: Operand, src2: Operand, *, spreads: bool = True) -> "tuple[ob
     if are_alike(src1, src2) or (isinstance(src1, _ARRAYS) and isinstance(src2, _ARRAYS) and src1.shape == src2.shape):
         return src1, src2, None
     if is_scalar(src2, src1):
-        return src1, None, _numbers(src2, "src2", spreads)
+        return src1, None, channel_numbers(src2, "src2", spreads)
     if is_scalar(src1, src2):
-        return None, src2, _numbers(src1, "src1", spreads)
+        return None, src2, channel_numbers(src1, "src1", spreads)
     if isinstance(src1, _ARRAYS) and isinstance(src2, _ARRAYS):
         return *_broadcast(_beside(src1, src2), _beside(src2, src1)), None
     return src1, src2, None
@@ -65,10 +65,14 @@ def is_scalar(value: object, other: object) -> bool:
     return is_short and len(shape) > 0 and shape not in (value.shape, (*value.shape, 1)) and prod(shape) >= value.size
 
 
-def _numbers(value: Operand, name: str, spreads: bool) -> Scalar:
+def channel_numbers(value: Operand, name: str, spreads: bool) -> Scalar:
+    """A scalar operand's number for each channel, or its one number for all."""
     if spreads and isinstance(value, int | float):
         return value
     numbers = scalar(value, name)
+    # cv2 stretches an array of one element, but its arithmetic reads a vector as a tuple.
+    if isinstance(value, np.ndarray) and value.size == 1 and not (spreads and value.ndim == 1):
+        return numbers[0]
     return numbers[0] if spreads and np.ndim(value) == 0 else numbers
 
 

@@ -2,6 +2,7 @@
 
 from itertools import product
 
+import cv2
 import numpy as np
 import pytest
 from oracle import PLACES, assert_same, calling, check, check_batch, ours, refuses, rejects
@@ -55,6 +56,14 @@ def test_scalars_on_either_side(name):
             scalar = np.float64(scalar[:3])
         check(calling(name, scalar), src)
         check(lambda cv, a, scalar=scalar: getattr(cv, name)(scalar, a), src)
+
+
+@pytest.mark.parametrize("name", ["add", "absdiff", "multiply", "max", "bitwise_or", "compare", "inRange"])
+def test_small_arrays_reach_the_channels_that_they_do_in_cv2(name):
+    for shape in [(), (1,), (1, 1), (3,), (3, 1)]:
+        numbers = np.arange(100, 100 + np.prod(shape, dtype=int), dtype=U8).reshape(shape)
+        later = {"compare": [numbers, cv2.CMP_LT], "inRange": [np.zeros_like(numbers), numbers]}.get(name, [numbers])
+        check(calling(name, *later), noise((7, 9, 3)))
 
 
 def test_scalars_outside_the_type_are_not_saturated_first():
