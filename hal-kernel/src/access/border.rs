@@ -95,7 +95,9 @@ impl<A: Accessor> Bordered<A> {
         let pixel = |row: usize, column: usize| {
             let read = self.inner.read(Span::new(span.n, ys[row], xs[column], 1));
             let Rule::Constant(value) = &self.rule else { return read };
-            read.or(constant.unwrap_or(value), within(span.below(row).y, height) & within(span.pixel(column).x, width))
+            // One comparison for a pixel, not two: PoCL aborts on AVX-512 when it spreads a column's over many rows.
+            let columns = within(span.below(row).y, height).select::<i32>(width, 0);
+            read.or(constant.unwrap_or(value), within(span.pixel(column).x, columns))
         };
         let row = |row| Run::concat(&(0..span.pixels).map(|column| pixel(row, column)).collect::<Vec<_>>());
         (0..rows).map(row).collect()
