@@ -21,6 +21,8 @@ pub struct Image {
     has_aligned_column: bool,
     /// Whether rows are known to be whole, aligned words.
     in_whole_words: bool,
+    /// Whether other threads may be writing the pixels beside a span, which a load must then keep off.
+    is_output: bool,
     /// Whether each row is one pixel, repeated.
     repeats: bool,
     offset: Handle,
@@ -67,6 +69,7 @@ impl Image {
             alignment: class.unwrap_or(1).max(element as usize),
             has_aligned_column: gapless && interleaved && alignment_of(starts) >= alignment_of(format.bytes() as u64),
             in_whole_words: false,
+            is_output: matches!(view.operand, Operand::Output(_)),
             repeats: columns.size > 1 && columns.stride == 0,
             offset: bytes(view.offset as i64),
             row_stride: bytes(rows.stride),
@@ -86,7 +89,7 @@ impl Image {
         let image = Self::new(view)?;
         let pixel = if image.channel_stride.is_some() { view.dtype.size() } else { image.format.bytes() };
         let in_whole_words = image.alignment >= 4 && (view.size()[0] * pixel as u64).is_multiple_of(4);
-        Ok(Self { in_whole_words, ..image })
+        Ok(Self { in_whole_words: in_whole_words && !image.is_output, ..image })
     }
 
     fn row(&self, n: I32, y: I32) -> Pointer {
@@ -167,7 +170,7 @@ impl Accessor for Image {
         let span = Span { led: false, ..span };
         let read = |overhang| (0..rows).map(|row| self.read_row(span.below(row), overhang)).collect::<Vec<_>>();
         // A row with gaps has no interior that a load could overhang into.
-        match self.stretches(span)[0][0].overhang().filter(|_| self.column_stride.is_none()) {
+        match self.stretches(span)[0][0].overhang().filter(|_| self.column_stride.is_none() && !self.is_output) {
             Some(margin) => {
                 let interior = (span.x >= margin as i32) & (span.x <= self.width - (span.pixels + margin) as i32);
                 if interior { read(true) } else { read(false) }
