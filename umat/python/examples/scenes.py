@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+# With IPP, the drawings would differ a little from one processor to another.
+cv2.ipp.setUseIPP(False)
+
 SIZE = WIDTH, HEIGHT = 640, 480
 CAMERA = np.array([[520, 0, WIDTH / 2], [0, 520, HEIGHT / 2], [0, 0, 1]])
 DISTORTION = np.array([-0.3, 0.08, 0, 0, 0])
