@@ -1,6 +1,7 @@
 //! Builds OpenCL C, and launches it.
 
 use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use cl3::kernel::{
@@ -11,7 +12,7 @@ use cl3::program::{
     get_program_build_info, get_program_info, release_program,
 };
 use umat_hal_api::sdk::{KernelSource, Launch};
-use umat_hal_api::{Error, Features, Result};
+use umat_hal_api::{DeviceKind, Error, Features, Result};
 
 use crate::device::Device;
 use crate::error::Check;
@@ -19,11 +20,16 @@ use crate::handle::Handle;
 use crate::memory::Buffer;
 use crate::stream::{Stream, enqueue};
 
+/// From this many threads along an axis, PoCL compiles a kernel once more.
+const LARGE_GRID: usize = 65_535;
+
 pub(crate) struct Kernel {
     /// A `cl_kernel` holds its arguments from when they are set until it is queued.
     function: Mutex<Handle>,
     program: Handle,
     workgroup: [usize; 3],
+    /// Whether the driver has yet to make the code for small grids, and for large ones.
+    is_unfinished: [AtomicBool; 2],
 }
 
 impl Kernel {
@@ -42,7 +48,8 @@ impl Kernel {
                 "the kernel has {threads} threads in a workgroup, and the device has registers for {limit}"
             )));
         }
-        Ok(Self { function: Mutex::new(function), program, workgroup })
+        let is_unfinished = [device.description.info.kind == DeviceKind::Software; 2].map(AtomicBool::new);
+        Ok(Self { function: Mutex::new(function), program, workgroup, is_unfinished })
     }
 
     pub fn binary(&self) -> Result<Vec<u8>> {
@@ -67,7 +74,15 @@ impl Kernel {
         }
         let (queue, workgroup) = (stream.for_command(), self.workgroup.as_ptr());
         enqueue!(clEnqueueNDRangeKernel(queue, function.raw(), 3, ptr::null(), threads.as_ptr(), workgroup))
-            .check("launching a kernel")
+            .check("launching a kernel")?;
+        drop(function);
+        // PoCL ends its compiling on a thread of its own, which crashes if the process exits meanwhile.
+        let is_unfinished = &self.is_unfinished[usize::from(threads.iter().any(|&side| side >= LARGE_GRID))];
+        if is_unfinished.load(Relaxed) {
+            cl3::command_queue::finish(queue).check_work()?;
+            is_unfinished.store(false, Relaxed);
+        }
+        Ok(())
     }
 }
 
