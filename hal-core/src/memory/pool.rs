@@ -68,15 +68,22 @@ impl Device {
     /// At least `bytes` of memory, with arbitrary contents.
     #[inline]
     pub(crate) fn allocate(self, bytes: u64, kind: MemoryKind) -> Result<Storage> {
-        self.allocate_named(bytes, kind, None)
+        // The host touches staging memory, so work on the caller's own stream is in its way too.
+        self.allocate_for(bytes, kind, kind == MemoryKind::Device, None)
+    }
+
+    /// Staging memory that the caller's stream will write before the host touches it.
+    pub(crate) fn allocate_for_download(self, bytes: u64) -> Result<Storage> {
+        self.allocate_for(bytes, MemoryKind::Staging, true, None)
     }
 
     /// As [`allocate`](Self::allocate), but if it can, the block that `name` was left with by the last such call.
     pub(crate) fn lease(self, bytes: u64, name: &mut usize) -> Result<Storage> {
-        self.allocate_named(bytes, MemoryKind::Device, Some(*name)).inspect(|storage| *name = name_of(storage))
+        self.allocate_for(bytes, MemoryKind::Device, true, Some(*name)).inspect(|storage| *name = name_of(storage))
     }
 
-    fn allocate_named(self, bytes: u64, kind: MemoryKind, name: Option<usize>) -> Result<Storage> {
+    /// `is_queued` says that the block's first use is on the caller's stream, and so follows that stream's work anyway.
+    fn allocate_for(self, bytes: u64, kind: MemoryKind, is_queued: bool, name: Option<usize>) -> Result<Storage> {
         let (info, alignment) = (self.info(), u64::from(self.info().base_alignment).max(16));
         let largest = info.max_allocation_bytes - info.max_allocation_bytes % alignment;
         if bytes > largest {
@@ -84,7 +91,7 @@ impl Device {
             return Err(Error::new(ErrorKind::OutOfMemory, text));
         }
         let (class, rounded) = size_class(bytes.next_multiple_of(alignment));
-        let block = match self.reuse(class, kind, self.timeline()?, name) {
+        let block = match self.reuse(class, kind, is_queued.then_some(self.timeline()?), name) {
             Some(block) => block,
             None => self
                 .with_room(|| Block::allocate(self, rounded.min(largest), kind))
@@ -111,9 +118,13 @@ impl Device {
         error.context(format_args!("out of memory for {bytes} bytes, with {in_use}{total} in use by umat"))
     }
 
-    fn reuse(self, class: usize, kind: MemoryKind, stream: &Timeline, name: Option<usize>) -> Option<Box<Block>> {
-        // The host touches staging memory, so work on the caller's own stream is in its way too.
-        let stream = (kind == MemoryKind::Device).then_some(stream);
+    fn reuse(
+        self,
+        class: usize,
+        kind: MemoryKind,
+        stream: Option<&Timeline>,
+        name: Option<usize>,
+    ) -> Option<Box<Block>> {
         let mut pool = self.pool(kind);
         let free = pool.classes.get(class)?;
         let latest = free.iter().enumerate().rev().take(MOST_SEARCHED);

@@ -12,7 +12,6 @@ use super::engine;
 use super::host::{HostView, TASK_BYTES, copy_range, copy_range_past_caches};
 use super::walk::{Walk, arrange, piece, piece_count};
 use crate::Tensor;
-use crate::memory::Storage;
 
 /// The most staging memory that one copy takes at a time.
 const SLAB_BYTES: u64 = 32 << 20;
@@ -32,13 +31,10 @@ pub(super) fn suits(tensor: &Tensor) -> Result<bool> {
     Ok(Walk::new(&device, &staged).suits_copy_engine())
 }
 
-fn for_each_slab(tensor: &Tensor, mut copy: impl FnMut(Range<u64>, &Storage) -> Result<()>) -> Result<()> {
+fn for_each_slab(tensor: &Tensor, mut copy: impl FnMut(Range<u64>) -> Result<()>) -> Result<()> {
     let all = 0..tensor.desc().dense_bytes();
     let most = SLAB_BYTES.min(1 << tensor.device().info().max_allocation_bytes.ilog2());
-    (0..piece_count(&all, most)).map(|index| piece(&all, most, index)).try_for_each(|slab| {
-        let staging = tensor.device().allocate(slab.end - slab.start, MemoryKind::Staging)?;
-        copy(slab, &staging)
-    })
+    (0..piece_count(&all, most)).try_for_each(|index| copy(piece(&all, most, index)))
 }
 
 /// Runs all of a slab's tasks, and gives the first error.
@@ -56,7 +52,8 @@ fn for_each_task(slab: &Range<u64>, task: impl Fn(usize, Range<u64>) -> Result<(
 pub(super) fn upload(source: &HostView, destination: &Tensor) -> Result<()> {
     let [device, staged, host] = sides(destination, &source.desc)?;
     let timeline = destination.device().timeline()?;
-    for_each_slab(destination, |slab, staging| {
+    for_each_slab(destination, |slab| {
+        let staging = &destination.device().allocate(slab.end - slab.start, MemoryKind::Staging)?;
         staging.wait(Access::Write)?;
         let gather = Walk::new(&host, &staged).rebased(1, slab.start);
         let send = Walk::new(&staged, &device).rebased(0, slab.start);
@@ -78,7 +75,8 @@ pub(super) fn upload(source: &HostView, destination: &Tensor) -> Result<()> {
 pub(super) fn download(source: &Tensor, destination: &HostView) -> Result<()> {
     let [device, staged, host] = sides(source, &destination.desc)?;
     let timeline = source.device().timeline()?;
-    for_each_slab(source, |slab, staging| {
+    for_each_slab(source, |slab| {
+        let staging = &source.device().allocate_for_download(slab.end - slab.start)?;
         let fetch = Walk::new(&device, &staged).rebased(1, slab.start);
         let scatter = Walk::new(&staged, &host).rebased(0, slab.start);
         let fetch_batch = |batch| {

@@ -24,6 +24,15 @@ fn a_steady_loop_asks_the_driver_for_nothing() {
 }
 
 #[test]
+fn a_download_takes_the_staging_memory_of_an_upload_that_is_still_queued() {
+    let late = Late::new(Model::Discrete);
+    let image = noise_on(late.device(), 1, &[32, 32, 3]);
+    let allocated = late.live(Entry::Allocate);
+    assert_eq!(bytes(&image), bytes(&noise_on(cpu(), 1, &[32, 32, 3])));
+    assert_eq!(late.live(Entry::Allocate), allocated);
+}
+
+#[test]
 fn stats_follow_the_memory() {
     let late = Late::new(Model::Shared);
     let (device, memory) =
