@@ -1,6 +1,6 @@
 //! A device's primary context, which other CUDA libraries in the process share.
 
-use cudarc::driver::sys::{self, CUcontext, CUdevice, CUresult};
+use cudarc::driver::sys::{self, CUcontext, CUdevice, CUresult, CUstreamCaptureMode};
 use umat_hal_api::Result;
 use umat_hal_api::sdk::{LogLevel, log};
 
@@ -39,9 +39,20 @@ impl Context {
         }
     }
 
+    /// As [`enter`](Self::enter), for calls that allocate or wait.
+    ///
+    /// While another library captures a graph, the driver would refuse those, and spoil the capture. They touch none of
+    /// that library's streams, so the thread opts out of the driver's caution.
+    pub fn enter_aside(self) -> Result<(Entered, Relaxed)> {
+        let (entered, mut mode) = (self.enter()?, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED);
+        // SAFETY: the call reads one mode, and writes another.
+        unsafe { sys::cuThreadExchangeStreamCaptureMode(&mut mode) }.check("entering the context")?;
+        Ok((entered, Relaxed(mode)))
+    }
+
     /// Destroys one of the context's objects. That fails only on a lost device, which a wait will report.
     pub fn destroy(self, destroy: impl FnOnce() -> CUresult) {
-        if let Err(error) = self.enter().and_then(|_entered| destroy().check("releasing a CUDA object")) {
+        if let Err(error) = self.enter_aside().and_then(|_entered| destroy().check("releasing a CUDA object")) {
             log(LogLevel::Debug, error.message());
         }
     }
@@ -58,5 +69,16 @@ impl Drop for Entered {
             // SAFETY: the handle was this thread's current context, or null.
             unsafe { sys::cuCtxSetCurrent(previous) };
         }
+    }
+}
+
+/// Holds the mode of capture to go back to.
+#[must_use]
+pub(crate) struct Relaxed(CUstreamCaptureMode);
+
+impl Drop for Relaxed {
+    fn drop(&mut self) {
+        // SAFETY: the call reads one mode, and writes another.
+        unsafe { sys::cuThreadExchangeStreamCaptureMode(&mut self.0) };
     }
 }

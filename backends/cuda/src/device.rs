@@ -46,7 +46,7 @@ impl sdk::Device for Device {
     type Kernel = Kernel;
 
     fn allocate(&self, bytes: u64, kind: MemoryKind) -> Result<Buffer> {
-        let _entered = self.context.enter()?;
+        let _entered = self.context.enter_aside()?;
         Buffer::allocate(self.context, bytes, kind)
     }
 
@@ -55,7 +55,7 @@ impl sdk::Device for Device {
     }
 
     fn create_stream(&self) -> Result<Stream> {
-        let _entered = self.context.enter()?;
+        let _entered = self.context.enter_aside()?;
         Stream::create(self.context)
     }
 
@@ -75,22 +75,22 @@ impl sdk::Device for Device {
     }
 
     fn is_complete(&self, event: &Event) -> Result<bool> {
-        let _entered = self.context.enter()?;
+        let _entered = self.context.enter_aside()?;
         event.is_complete()
     }
 
     fn wait(&self, event: &Event) -> Result<()> {
-        let _entered = self.context.enter()?;
+        let _entered = self.context.enter_aside()?;
         event.wait()
     }
 
     fn elapsed(&self, start: &Event, end: &Event) -> Result<i64> {
-        let _entered = self.context.enter()?;
+        let _entered = self.context.enter_aside()?;
         end.since(start)
     }
 
     fn prepare(&self, call: &Call<'_>) -> Result<Prepared<Gemm>> {
-        let _entered = self.context.enter()?;
+        let _entered = self.context.enter_aside()?;
         Gemm::prepare(&self.cublas, call)
     }
 
@@ -100,7 +100,7 @@ impl sdk::Device for Device {
     }
 
     fn compile(&self, source: &KernelSource<'_>) -> Result<Kernel> {
-        let _entered = self.context.enter()?;
+        let _entered = self.context.enter_aside()?;
         Kernel::create(self.context, source)
     }
 
@@ -115,7 +115,7 @@ impl sdk::Device for Device {
     }
 
     fn record_launches(&self, steps: &Steps<'_, Self>) -> Result<Box<dyn sdk::Recording<Self>>> {
-        let _entered = self.context.enter()?;
+        let _entered = self.context.enter_aside()?;
         Ok(Box::new(Recording::create(self, steps)?))
     }
 

@@ -23,10 +23,11 @@ impl Check for CUresult {
     }
 
     fn check_work(self) -> Result<()> {
-        if self == Self::CUDA_SUCCESS {
-            Ok(())
-        } else {
-            Err(describe(self, "queued work failed", ErrorKind::DeviceLost))
+        match self as u32 {
+            0 => Ok(()),
+            // A graph is being captured, and the work itself is sound.
+            900..=908 => Err(describe(self, "waiting", ErrorKind::Failed)),
+            _ => Err(describe(self, "queued work failed", ErrorKind::DeviceLost)),
         }
     }
 }

@@ -2,13 +2,13 @@
 
 use std::{ptr, slice};
 
-use cudarc::driver::sys::{cuCtxGetCurrent, cuCtxSetCurrent};
+use cudarc::driver::sys::{self, CUstreamCaptureMode, cuCtxGetCurrent, cuCtxSetCurrent};
 use umat::foreign::{HOST_POINTER, Memory};
 use umat::{Access, DType, DeviceKind, ErrorKind, Result, UMat};
 use umat_hal_api::abi::{SizedStruct, umat_hal_copy, umat_hal_foreign_memory, umat_hal_rows};
 use umat_hal_api::{Features, MemoryKind};
 
-use crate::devices;
+use crate::{devices, with_variable};
 
 #[test]
 fn borrowed_memory_and_streams_are_left_to_their_owners() -> Result<()> {
@@ -76,6 +76,32 @@ fn the_callers_cuda_context_returns() -> Result<()> {
             }
             assert_eq!(current, context);
         }
+    }
+    Ok(())
+}
+
+#[test]
+fn another_librarys_capture_of_a_cuda_graph_goes_on() -> Result<()> {
+    // A capture affects the whole process.
+    if !with_variable("UMAT_CACHE_BYTES", "0") {
+        return Ok(());
+    }
+    for device in devices().into_iter().filter(|device| device.backend() == "cuda") {
+        let (mut stream, mut graph) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the context is live, and each call that makes a handle is given room for it.
+        unsafe {
+            cuCtxSetCurrent(device.native_handle("cuda.context")? as *mut _).result().unwrap();
+            sys::cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32).result().unwrap();
+            sys::cuStreamBeginCapture_v2(stream, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL).result().unwrap();
+        }
+        let doubled = || {
+            let numbers = device.allocator().upload(&[3u8, 200], [2])?;
+            umat::add(&numbers, &numbers, ())?.to_vec::<u8>()
+        };
+        assert_eq!(doubled()?, [6, 255]);
+        assert_eq!(std::thread::scope(|scope| scope.spawn(doubled).join().unwrap())?, [6, 255]);
+        // SAFETY: the stream is live, and the call writes the handle.
+        unsafe { sys::cuStreamEndCapture(stream, &mut graph) }.result().unwrap();
     }
     Ok(())
 }

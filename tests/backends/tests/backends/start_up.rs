@@ -1,25 +1,9 @@
 //! What a backend says before a device is open.
 
-use std::ffi::OsStr;
-use std::process::Command;
-
 use umat::{Device, DeviceKind, ErrorKind};
 use umat_hal_api::Features;
 
-use crate::devices;
-
-/// Whether the variable is set. If not, the calling test runs again in a process where it is, as a driver starts once.
-fn with_variable(name: &str, value: impl AsRef<OsStr>) -> bool {
-    const AGAIN: &str = "UMAT_TEST_AGAIN";
-    if std::env::var_os(AGAIN).is_some() {
-        return true;
-    }
-    let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", std::thread::current().name().unwrap()]).env(AGAIN, "1").env(name, value);
-    let report = String::from_utf8(command.env_remove("OCL_ICD_FILENAMES").output().unwrap().stdout).unwrap();
-    assert!(report.contains("1 passed"), "{report}");
-    false
-}
+use crate::{devices, with_variable};
 
 #[test]
 fn cuda_with_no_driver_or_no_device_says_so() {
