@@ -1,12 +1,14 @@
 //! A reusable command buffer, with the descriptor sets that its commands use.
 //!
-//! A barrier follows every command. It orders all later commands on the queue, in later batches too, and a batch's
-//! last one also makes what was written visible to the host. What the host wrote is made visible by the submission.
+//! A barrier parts commands that depend on each other, and ends the batch. It orders all later commands on the queue, in
+//! later batches too, and a batch's last one also makes what was written visible to the host. What the host wrote is made
+//! visible by the submission.
 
 use ash::vk;
 use umat_hal_api::Result;
 
 use crate::error::During;
+use crate::hazard::{Hazards, Use};
 
 const SETS_PER_POOL: u32 = 64;
 const DESCRIPTORS_PER_POOL: u32 = 256;
@@ -17,6 +19,7 @@ pub(crate) struct Batch {
     pub commands: vk::CommandBuffer,
     /// How many commands it holds.
     pub length: u32,
+    hazards: Hazards,
     /// Only for devices without push descriptors.
     descriptor_pools: Vec<DescriptorPool>,
 }
@@ -32,8 +35,14 @@ impl Batch {
         let request = vk::CommandPoolCreateInfo::default().queue_family_index(queue_family);
         // SAFETY: the device has a queue of this family.
         let pool = unsafe { device.create_command_pool(&request, None) }.during("vkCreateCommandPool")?;
-        let mut batch =
-            Self { device, pool, commands: vk::CommandBuffer::null(), length: 0, descriptor_pools: Vec::new() };
+        let mut batch = Self {
+            device,
+            pool,
+            commands: vk::CommandBuffer::null(),
+            length: 0,
+            hazards: Hazards::default(),
+            descriptor_pools: Vec::new(),
+        };
         let request = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
         // SAFETY: the pool is ours alone.
         batch.commands = unsafe { device.allocate_command_buffers(&request) }.during("vkAllocateCommandBuffers")?[0];
@@ -43,6 +52,7 @@ impl Batch {
     /// Empties a batch that is new or has finished, and starts recording.
     pub fn begin(&mut self) -> Result<()> {
         self.length = 0;
+        self.hazards.clear();
         // SAFETY: the pool is ours alone, and its commands are not pending.
         unsafe { self.device.reset_command_pool(self.pool, Default::default()) }.during("vkResetCommandPool")?;
         for pool in self.descriptor_pools.iter_mut().filter(|pool| pool.sets > 0) {
@@ -57,8 +67,8 @@ impl Batch {
     }
 
     /// Makes way for one more command.
-    pub fn advance(&mut self) {
-        if self.length > 0 {
+    pub fn advance(&mut self, uses: &[Use]) {
+        if self.hazards.add(uses) {
             self.barrier(vk::PipelineStageFlags::empty(), vk::AccessFlags::empty());
         }
         self.length += 1;

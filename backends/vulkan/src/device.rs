@@ -6,6 +6,7 @@ use umat_hal_api::{Access, MemoryKind, Result};
 
 use crate::error::During;
 use crate::event::{Clock, Event};
+use crate::hazard::Use;
 use crate::info::Adapter;
 use crate::interop;
 use crate::kernel::Kernel;
@@ -129,7 +130,7 @@ impl sdk::Device for &'static Device {
 
     fn wait_idle(&self) -> Result<()> {
         // A batch finishes after all that was submitted before it, by anyone.
-        let last = self.queue.append(|_| Ok(()))?;
+        let last = self.queue.append(Use::ALL, |_| Ok(()))?;
         self.queue.submit_through(last)?;
         self.queue.wait(last)
     }

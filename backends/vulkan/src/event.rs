@@ -7,6 +7,7 @@ use umat_hal_api::{Error, Result};
 
 use crate::device::Device;
 use crate::error::During;
+use crate::hazard::Use;
 use crate::stream::Stream;
 
 const QUERIES_PER_POOL: u32 = 64;
@@ -49,7 +50,7 @@ impl Event {
     pub fn record(device: &'static Device, stream: &mut Stream, timed: bool) -> Result<Self> {
         let mut event = Self { device, batch: 0, timestamp: timed.then(|| device.clock.take(device)).transpose()? };
         if let Some(Query { pool, index }) = event.timestamp {
-            stream.append(|batch| {
+            stream.append(Use::ALL, |batch| {
                 // SAFETY: the batch is recording, and the query is this event's alone.
                 unsafe {
                     device.raw.cmd_reset_query_pool(batch.commands, pool, index, 1);

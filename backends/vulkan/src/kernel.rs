@@ -5,10 +5,11 @@ use std::io::Cursor;
 use ash::vk;
 use smallvec::SmallVec;
 use umat_hal_api::sdk::{KernelSource, Launch};
-use umat_hal_api::{Error, Result};
+use umat_hal_api::{Access, Error, Result};
 
 use crate::device::Device;
 use crate::error::During;
+use crate::hazard::Use;
 use crate::memory::Buffer;
 use crate::stream::Stream;
 
@@ -24,6 +25,7 @@ pub(crate) struct Kernel {
     /// Holds this pipeline alone, so its data is the kernel's binary.
     cache: vk::PipelineCache,
     pipeline: vk::Pipeline,
+    buffers: Vec<Access>,
 }
 
 impl Kernel {
@@ -49,6 +51,7 @@ impl Kernel {
             layout: vk::PipelineLayout::null(),
             cache: vk::PipelineCache::null(),
             pipeline: vk::Pipeline::null(),
+            buffers: source.buffers.clone(),
         };
         kernel.create_layouts(source)?;
         kernel.create_pipeline(source, &words)?;
@@ -122,7 +125,11 @@ impl Kernel {
         let mut writes: SmallVec<[_; 8]> =
             (0..).zip(ranges.chunks(1)).map(|(index, range)| write.dst_binding(index).buffer_info(range)).collect();
 
-        stream.append(|batch| {
+        let uses: SmallVec<[_; 8]> = (launch.bindings().zip(&self.buffers))
+            .map(|(binding, access)| Use::new(binding.buffer, binding.offset, binding.bytes, access.writes()))
+            .collect();
+
+        stream.append(&uses, |batch| {
             let commands = batch.commands;
             // SAFETY: the batch is recording, and the host passes the bindings and scalars that the kernel takes.
             unsafe {

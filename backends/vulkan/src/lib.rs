@@ -8,6 +8,7 @@ mod capabilities;
 mod device;
 mod error;
 mod event;
+mod hazard;
 mod info;
 mod interop;
 mod kernel;

@@ -13,6 +13,7 @@ use umat_hal_api::{DeviceKind, Error, ErrorKind, Result};
 
 use crate::batch::Batch;
 use crate::error::During;
+use crate::hazard::Use;
 use crate::info::Adapter;
 use crate::submitter::Submitter;
 
@@ -21,6 +22,10 @@ const FULL_BATCH: u32 = 64;
 
 /// With one batch running and one behind it, the device will not go idle at once.
 const BATCHES_IN_HAND: u64 = 2;
+
+/// After a submission, flushes gather for this many times as long as it took. A device that finishes a kernel sooner than
+/// the host submits the next is always short of work, and every call would otherwise pay for a submission.
+const PAUSE: u32 = 4;
 
 /// How long a wait for a discrete GPU polls before it sleeps. Being woken takes as long as a whole kernel.
 const POLLING: Duration = Duration::from_millis(1);
@@ -48,6 +53,7 @@ struct Batches {
     submitted: u64,
     /// The last batch that holds a flushed command.
     flushed: u64,
+    pause_ends: Option<Instant>,
 }
 
 impl Queue {
@@ -70,8 +76,8 @@ impl Queue {
         })
     }
 
-    /// Has `record` write one command, which runs after all earlier ones, and gives its batch's number.
-    pub fn append(&self, record: impl FnOnce(&mut Batch) -> Result<()>) -> Result<u64> {
+    /// Has `record` write one command, and gives its batch's number. It runs after those that its `uses` depend on.
+    pub fn append(&self, uses: &[Use], record: impl FnOnce(&mut Batch) -> Result<()>) -> Result<u64> {
         let mut batches = self.batches.lock().unwrap();
         self.check()?;
         let number = batches.submitted + 1;
@@ -82,7 +88,7 @@ impl Queue {
                 batches.open.insert(batch)
             }
         };
-        batch.advance();
+        batch.advance(uses);
         record(batch)?;
         if batch.length >= FULL_BATCH {
             self.submit(&mut batches)?;
@@ -105,7 +111,8 @@ impl Queue {
             return self.check();
         }
         batches.flushed = number;
-        let short_of_work = self.has_finished(number.saturating_sub(BATCHES_IN_HAND))?;
+        let is_paused = batches.pause_ends.is_some_and(|end| Instant::now() < end);
+        let short_of_work = !is_paused && self.has_finished(number.saturating_sub(BATCHES_IN_HAND))?;
         if !short_of_work && self.submitter.call_soon(self) { Ok(()) } else { self.submit(&mut batches) }
     }
 
@@ -125,7 +132,7 @@ impl Queue {
         self.check()?;
         let Some(batch) = batches.open.take() else { return Ok(()) };
         // The host frees a lost device's memory at once, so the batches that are running must end first.
-        let running = batches.submitted;
+        let (running, start) = (batches.submitted, Instant::now());
         let abandon = |error| self.wait(running).err().unwrap_or_else(|| self.lose(&error));
         let batch = batches.sent.push_back_mut(batch);
         batch.end().map_err(abandon)?;
@@ -138,6 +145,7 @@ impl Queue {
         let outcome = unsafe { self.device.queue_submit(self.raw, &[request], vk::Fence::null()) };
         outcome.during("vkQueueSubmit").map_err(abandon)?;
         batches.submitted += 1;
+        batches.pause_ends = Some(start + start.elapsed() * (1 + PAUSE));
         Ok(())
     }
 

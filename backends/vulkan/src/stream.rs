@@ -1,4 +1,4 @@
-//! Streams and copies. A device's commands all run in the order in which they were recorded, whatever their stream.
+//! Streams and copies. A device's commands take effect in the order in which they were recorded, whatever their stream.
 
 use ash::vk;
 use smallvec::SmallVec;
@@ -7,6 +7,7 @@ use umat_hal_api::sdk::RowCopy;
 
 use crate::batch::Batch;
 use crate::device::Device;
+use crate::hazard::Use;
 use crate::memory::Buffer;
 
 /// Vulkan has no pitched copy between buffers: each row is a region of its own.
@@ -24,8 +25,8 @@ impl Stream {
     }
 
     /// Has `record` write one command.
-    pub fn append(&mut self, record: impl FnOnce(&mut Batch) -> Result<()>) -> Result<()> {
-        self.last = self.device.queue.append(record)?;
+    pub fn append(&mut self, uses: &[Use], record: impl FnOnce(&mut Batch) -> Result<()>) -> Result<()> {
+        self.last = self.device.queue.append(uses, record)?;
         Ok(())
     }
 
@@ -53,7 +54,7 @@ impl Stream {
             dst_offset: destination.buffer.start + destination.offset + row * destination.pitch,
             size,
         };
-        self.append(|batch| {
+        self.append(Use::ALL, |batch| {
             for first in (0..rows).step_by(REGIONS_PER_CALL) {
                 let regions: SmallVec<[_; REGIONS_PER_CALL]> =
                     (first..rows).take(REGIONS_PER_CALL).map(region).collect();

@@ -17,6 +17,9 @@ use walk::{Walk, arrange};
 use crate::dispatch::Key;
 use crate::{Device, Tensor};
 
+/// From this size on, a kernel copies within a Vulkan device's own memory faster than its engine.
+const LARGE_COPY: u64 = 1 << 20;
+
 pub(crate) fn upload(source: &HostView, destination: &Tensor) -> Result<()> {
     if destination.desc().is_empty() {
         Ok(())
@@ -61,7 +64,12 @@ pub(crate) fn copy(source: &Tensor, destination: &Tensor) -> Result<()> {
     if from == Device::cpu() && from == to {
         return by_host();
     }
-    or_else(or_else(copy_by_engine(source, destination), || copy_by_kernel(source, destination)), by_host)
+    let prefers_kernel = to.info().kernel_format == KernelFormat::SpirV
+        && !to.has(Features::HOST_MEMORY)
+        && source.desc().dense_bytes() >= LARGE_COPY;
+    let [first, second] =
+        if prefers_kernel { [copy_by_kernel, copy_by_engine] } else { [copy_by_engine, copy_by_kernel] };
+    or_else(or_else(first(source, destination), || second(source, destination)), by_host)
 }
 
 /// Tries another way if the first is unsupported.
