@@ -3,12 +3,13 @@
 mod expressions;
 
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 
 use umat_hal_api::{Features, Result};
 
 use super::source::{Source, fill, list};
 use super::{Lowered, not_lowered, ptx};
-use crate::ir::{Address, Builtin, Cell, Memory, Op, Register, Statement, Type, Value};
+use crate::ir::{Address, Builtin, Cell, Memory, Op, Register, Statement, Type, Value, walk};
 use expressions::{atomic_name, cell_name, type_name};
 
 /// The shape in which a workgroup is launched. PoCL runs a thread twice where a workgroup that is one thread wide has a
@@ -19,7 +20,7 @@ pub(super) fn launched_shape(workgroup: [u32; 3]) -> [u32; 3] {
 
 pub(super) fn emit(lowered: Lowered) -> Result<String> {
     let Lowered { kernel, usage, entry, .. } = lowered;
-    let mut writer = Writer { lowered, source: Source::default() };
+    let mut writer = Writer { lowered, source: Source::default(), exit: "return;" };
     let pointers: Vec<_> = (0..kernel.buffer_count).map(|index| writer.space(Memory::Buffer(index))).collect();
     let source = &mut writer.source;
 
@@ -53,16 +54,33 @@ pub(super) fn emit(lowered: Lowered) -> Result<String> {
         source.line(format_args!("{} v{index};", type_name(ty)));
     }
     source.depth -= 1;
-    writer.nested(&kernel.body)?;
+    writer.body(&kernel.body)?;
     Ok(writer.source.text + "}\n")
 }
 
 struct Writer<'a> {
     lowered: Lowered<'a>,
     source: Source,
+    /// What ends a thread.
+    exit: &'static str,
 }
 
 impl Writer<'_> {
+    /// Where a whole workgroup may return before a barrier, PoCL can take a thread's own return after the last barrier
+    /// for the workgroup's too. So those threads leave through one more barrier.
+    fn body(&mut self, body: &[Statement]) -> Result<()> {
+        let last_barrier = body.chunks(1).rposition(|statement| holds(statement, &Statement::Barrier));
+        let (together, apart) = body.split_at(last_barrier.map_or(0, |last| last + 1));
+        if !(holds(together, &Statement::Return) && holds(apart, &Statement::Return)) {
+            return self.nested(body);
+        }
+        self.nested(together)?;
+        self.exit = "goto end;";
+        self.nested(apart)?;
+        self.source.line("end:");
+        self.nested(&[Statement::Barrier])
+    }
+
     fn nested(&mut self, block: &[Statement]) -> Result<()> {
         self.source.depth += 1;
         block.iter().try_for_each(|statement| self.statement(statement))?;
@@ -132,7 +150,7 @@ impl Writer<'_> {
             }
             Statement::Break => "break;".into(),
             Statement::Continue => "continue;".into(),
-            Statement::Return => "return;".into(),
+            Statement::Return => self.exit.into(),
         };
         self.source.line(line);
         Ok(())
@@ -191,6 +209,13 @@ impl Writer<'_> {
             _ => "__global const",
         }
     }
+}
+
+/// Whether a block has a statement of this kind, at any depth.
+fn holds(block: &[Statement], kind: &Statement) -> bool {
+    let mut is_found = false;
+    walk(block, &mut |statement| is_found |= discriminant(statement) == discriminant(kind));
+    is_found
 }
 
 fn define(result: Register, expression: &str) -> String {
