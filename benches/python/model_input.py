@@ -1,6 +1,6 @@
 """Making a network's input on one NVIDIA GPU: umat beside CV-CUDA.
 
-It needs umat's wheels and PyTorch, and leaves out CV-CUDA if that is not installed. Each result is first checked against
+It needs umat's wheels, PyTorch and scikit-image, and leaves out CV-CUDA if that is absent. Each result is checked against
 separate calls on umat's CPU backend. A way that fails says so, and the others go on; the status is 1 if it was umat's.
 
 Inputs are on the device already. "Device" is the time between two events, with the calls queued behind a sleeping
@@ -27,6 +27,7 @@ import umat as cv
 torch: Any = import_module("torch")
 cvcuda: Any = import_module("cvcuda") if find_spec("cvcuda") else None
 
+PHOTOGRAPHS = [getattr(import_module("skimage.data"), name)() for name in ("astronaut", "chelsea", "coffee", "rocket")]
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 #: Sets a way up, and gives its call. That returns the result, on the device.
@@ -44,9 +45,8 @@ class Workload:
 
 
 def picture(rng: np.random.Generator, width: int, height: int) -> NDArray[np.uint8]:
-    """Smooth shapes with some grain. No way's time depends on the content."""
-    shapes = cv.resize(rng.integers(0, 240, (height // 24, width // 24, 3), np.uint8), (width, height))
-    return np.asarray(shapes + rng.integers(0, 16, shapes.shape, np.uint8))
+    """One of scikit-image's photographs, at this size."""
+    return np.asarray(cv.resize(PHOTOGRAPHS[rng.integers(len(PHOTOGRAPHS))], (width, height)))
 
 
 def photographs(device: str, interpolation: str) -> Workload:
