@@ -109,6 +109,9 @@
 // SPIR-V may ask for `SignedZeroInfNanPreserve`, of `SPV_KHR_float_controls`, for each float that the device has.
 #define UMAT_HAL_FEATURE_FLOAT_CONTROLS 524288
 
+// SPIR-V may compute with `Float16`, and ask for `DenormPreserve` for that width alone.
+#define UMAT_HAL_FEATURE_HALF_PAIRS 1048576
+
 // The device runs named operators only.
 #define UMAT_HAL_KERNEL_NONE 0
 
@@ -868,7 +871,8 @@ typedef struct umat_hal_foreign_memory {
     // What `handle` is: `host.pointer`, `cuda.pointer`, or a name of the vendor's.
     const char *kind;
     // The address or handle. The host rounds an address down to the device's `base_alignment` and
-    // `binding_alignment`; the bytes that this adds are never touched.
+    // `binding_alignment`; the bytes that this adds are never written. A kernel may load the whole aligned word
+    // of four bytes around any element, and so the first and the last, but ignores what else is in it.
     uint64_t handle;
     // Where the buffer starts, for kinds that are not addresses.
     uint64_t offset;

@@ -120,6 +120,7 @@ impl Features {
     pub const PARAMETERS: Self = Self(abi::UMAT_HAL_FEATURE_PARAMETERS);
     pub const PAIRS: Self = Self(abi::UMAT_HAL_FEATURE_PAIRS);
     pub const FLOAT_CONTROLS: Self = Self(abi::UMAT_HAL_FEATURE_FLOAT_CONTROLS);
+    pub const HALF_PAIRS: Self = Self(abi::UMAT_HAL_FEATURE_HALF_PAIRS);
 
     /// Whether all of `other` is in the set.
     pub const fn contains(self, other: Self) -> bool {

@@ -14,6 +14,9 @@ use crate::stream::Stream;
 /// With a workspace from the host's pool, cuBLAS allocates nothing and streams share nothing.
 const WORKSPACE_BYTES: u64 = 4 << 20;
 
+/// An output of fewer elements does not fill the device, in the call that each block of the depth takes.
+const LARGE_OUTPUT: i64 = 1 << 20;
+
 /// A call in cuBLAS's terms, in which a column's elements follow each other.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Gemm {
@@ -57,6 +60,10 @@ impl Gemm {
         }
         let gemm = Self::new(&call.with_request(&SPEC, Params::new)?)
             .ok_or_else(|| Error::unsupported("cuBLAS cannot take matrices with these strides"))?;
+        let [rows, columns, depth, count] = gemm.sizes.map(i64::from);
+        if depth > 2 * i64::from(BLOCK) && rows * columns * count < LARGE_OUTPUT {
+            return Err(Error::unsupported("the portable kernel is faster for a small product of great depth"));
+        }
         cublas.start()?;
         log(LogLevel::Debug, "gemm goes to cuBLAS");
         Ok(Prepared::new(gemm).scratch(WORKSPACE_BYTES))

@@ -32,9 +32,9 @@ pub(crate) fn import_buffer(device: &Device, memory: &ForeignMemory<'_>) -> Resu
             let ask = |name| get_mem_object_info(raw, name).check("importing an opencl.mem");
             check_context(device, ask(CL_MEM_CONTEXT)?, "opencl.mem")?;
             let (offset, size) = (memory.offset, ask(CL_MEM_SIZE)?.to_size() as u64);
-            if !offset.is_multiple_of(16) || offset.saturating_add(memory.bytes) > size {
+            if !offset.is_multiple_of(16) || offset.saturating_add(memory.bytes) > size & !3 {
                 return Err(Error::invalid(format!(
-                    "an import must start at a multiple of 16 and lie in the opencl.mem's {size} bytes, \
+                    "an import must start at a multiple of 16 and lie in the whole words of the opencl.mem's {size} bytes, \
                      got {bytes} bytes at {offset}"
                 )));
             }

@@ -2,7 +2,7 @@
 
 use umat_hal_api::Result;
 use umat_hal_api::ops::adaptive_threshold::{LocalMean, Params};
-use umat_hal_kernel::access::{Accessor, Extent, Format, Run, Sink, Span};
+use umat_hal_kernel::access::{Accessor, Border, Bordered, Extent, Format, Run, Sink, Span};
 use umat_hal_kernel::{Argument, I32, Order, U32};
 
 use crate::separable::{self, rectangle};
@@ -43,12 +43,24 @@ impl<A: Accessor, S: Sink> Extent for Compare<A, S> {
     umat_hal_kernel::sizes_of!(self => self.sink);
 }
 
-impl<A: Accessor, S: Sink> Sink for Compare<A, S> {
-    fn write(&self, span: Span, means: Run) {
+impl<A, S> Compare<A, S> {
+    fn marks(&self, pixels: &Run, means: &Run) -> Run {
         let mark =
             |(pixel, mean): (I32, I32)| -> U32 { (pixel - mean).greater(&self.limit).select(self.above, self.below) };
-        let marks: Vec<_> = self.pixels.read(span).values().into_iter().zip(means.values()).map(mark).collect();
-        self.sink.write(span, Run::from_exact_values(means.format(), &marks));
+        let marks: Vec<_> = pixels.values().into_iter().zip(means.values()).map(mark).collect();
+        Run::from_exact_values(means.format(), &marks)
+    }
+}
+
+impl<A: Accessor + Clone, S: Sink> Sink for Compare<A, S> {
+    fn write(&self, span: Span, means: Run) {
+        self.sink.write(span, self.marks(&self.pixels.read(span), &means));
+    }
+
+    /// Reads the whole span first, so that a clipped one does not wait for each of its pixels in turn.
+    fn write_clipped(&self, span: Span, means: Run) {
+        let pixels = Bordered::new(self.pixels.clone(), Border::Replicate).read(span);
+        self.sink.write_clipped(span, self.marks(&pixels, &means));
     }
 
     fn lead(&self, n: I32, y: I32, pixels: usize) -> Option<I32> {

@@ -8,6 +8,7 @@ mod batch;
 mod bilateral_filter;
 mod bits;
 mod bitwise;
+mod blocks;
 mod box_filter;
 mod calc_hist;
 mod canny;

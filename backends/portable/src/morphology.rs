@@ -18,9 +18,13 @@ pub(crate) fn stage(call: &Call<'_>) -> Result<Stage> {
     Ok(Stage::kernel(call.ends()?, channels, taps, move |source, sink, size, device| {
         let extreme = Extreme { reduce: Reduce::extreme(dilates, dtype, device), dilates, dtype };
         let Some(cells) = &cells else {
-            let between = if dtype == DType::U8 { DType::U16 } else { dtype };
+            // Between the passes bytes lie in halves, which would not saturate a border for them.
+            let (between, constant) = match dtype {
+                DType::U8 => (DType::U16, border_value.map(|value| value.clamp(0.0, 255.0))),
+                _ => (dtype, border_value),
+            };
             let reduce = [extreme.reduce; 2];
-            let rectangle = Rectangle { window, constant: border_value, reduce, between, finish: extreme };
+            let rectangle = Rectangle { window, constant, reduce, between, finish: extreme };
             return rectangle.plan(source, sink, size, device);
         };
         let weights: Vec<_> = cells.iter().copied().map(f64::from).collect();
@@ -67,7 +71,8 @@ impl Fold for Extreme {
             (false, true) => f32::NEG_INFINITY,
             (false, false) => f32::INFINITY,
         };
-        Run::from_values(centre.format(), &vec![F32::new(loses_to_all); centre.pixels() * centre.format().channels])
+        let values = vec![F32::new(loses_to_all); centre.pixels() * centre.format().channels];
+        self.terms(&Run::from_values(Format { dtype: self.dtype, ..centre.format() }, &values))
     }
 
     fn add(&self, sum: Run, _: &Run, tap: &Run, _: &Run) -> Run {

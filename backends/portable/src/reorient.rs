@@ -2,10 +2,11 @@
 
 use umat_hal_api::Result;
 use umat_hal_api::ops::reorient::Params;
-use umat_hal_kernel::access::{Accessor, Flipped, Run, Sink, Span};
-use umat_hal_kernel::{Argument, Grid, Launch, U32, global_id, kernel};
+use umat_hal_kernel::access::{Accessor, Border, Bordered, Flipped, Run, Sink, Span};
+use umat_hal_kernel::{Argument, Launch};
 
 use crate::bits;
+use crate::blocks::Blocks;
 use crate::copy_to::copy;
 use crate::stage::{Call, Channels, Source, Stage, Sweep, Taps};
 
@@ -30,36 +31,33 @@ pub(crate) fn stage(call: &Call<'_>) -> Result<Stage> {
             _ => 2,
         };
         // A warp is then 8 by 4 blocks, whose loads and stores both fill whole 32-byte sectors.
-        let grid = Grid::covering([size[0].div_ceil(side), size[1].div_ceil(side), size[2]], [8, 16, 1]);
-        let arguments = Transposition { source: flip(source), sink, side: side as usize };
-        Ok(Launch::new(transpose, arguments, grid, device)?.into())
+        let (blocks, grid) = Blocks::new([side; 2], [8, 16, 1], &sink, size, device);
+        let multiple = if size[1].is_multiple_of(side as u64) { side } else { 1 };
+        Ok(Launch::new(
+            transpose,
+            Transposition { source: Bordered::new(flip(source), Border::Replicate), sink, blocks, multiple },
+            grid,
+            device,
+        )?
+        .into())
     }))
 }
 
 #[derive(Argument)]
-struct Transposition<A, S> {
-    source: A,
+struct Transposition<A: Accessor, S> {
+    /// Only an image that is smaller than a block is read outside.
+    source: Bordered<A>,
     sink: S,
-    side: usize,
+    blocks: Blocks,
+    /// What the top row of every block is a multiple of.
+    multiple: usize,
 }
 
-/// Each thread turns a square block in its registers, so there is no shared memory and no barrier.
-#[kernel]
-fn transpose<A: Accessor, S: Sink>(Transposition { source, sink, side }: &Transposition<A, S>) {
-    let [column, row, n] = global_id().map(U32::cast::<i32>);
-    let (x, y) = (column * *side as i32, row * *side as i32);
-    let (right, bottom) = (x + *side as i32, y + *side as i32);
-    if (right <= sink.width(n)) & (bottom <= sink.height(n)) {
-        let columns = source.read_rows(Span::aligned(n, x, y, *side), *side);
-        for row in 0..*side {
-            let pixels: Vec<_> = columns.iter().map(|column| column.slice(row..row + 1)).collect();
-            sink.write(Span::aligned(n, y, x, *side).below(row), Run::concat(&pixels));
-        }
-    } else {
-        for y in y..bottom.min(sink.height(n)) {
-            for x in x..right.min(sink.width(n)) {
-                sink.write(Span::new(n, y, x, 1), source.read(Span::new(n, x, y, 1)));
-            }
-        }
-    }
+/// Each thread turns a square block in its registers.
+fn transpose<A: Accessor, S: Sink>(Transposition { source, sink, blocks, multiple }: &Transposition<A, S>) {
+    blocks.fill(sink, |Span { n, y, x, pixels, .. }| {
+        let columns = source.read_around(Span { multiple: *multiple, ..Span::new(n, x, y, pixels) }, pixels, [0, 0]);
+        let row = |row| Run::concat(&columns.iter().map(|column| column.slice(row..row + 1)).collect::<Vec<_>>());
+        (0..pixels).map(row).collect()
+    });
 }

@@ -20,6 +20,7 @@ pub(crate) struct Capabilities {
     scalar_layout: vk::PhysicalDeviceScalarBlockLayoutFeatures<'static>,
     subgroups: vk::SubgroupFeatureFlags,
     keeps_special_floats: bool,
+    keeps_denormal_halves: bool,
 }
 
 impl Capabilities {
@@ -39,6 +40,9 @@ impl Capabilities {
         found.keeps_special_floats = extensions.contains(&khr::shader_float_controls::NAME)
             && floats.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE
             && floats.shader_signed_zero_inf_nan_preserve_float64 >= shader_float64;
+        found.keeps_denormal_halves = extensions.contains(&khr::shader_float_controls::NAME)
+            && floats.shader_denorm_preserve_float16 == vk::TRUE
+            && floats.denorm_behavior_independence == vk::ShaderFloatControlsIndependence::ALL;
         let Self { storage_8, storage_16, small_types, dot_product, scalar_layout, .. } = &mut found;
         let links = [&mut storage_8.p_next, &mut storage_16.p_next, &mut small_types.p_next];
         for link in links.into_iter().chain([&mut dot_product.p_next, &mut scalar_layout.p_next]) {
@@ -68,6 +72,7 @@ impl Capabilities {
             .with(Features::STORAGE_16, self.has(Capability::StorageBuffer16BitAccess))
             .with(Features::DOT_PRODUCT, self.has(Capability::DotProduct))
             .with(Features::FLOAT_CONTROLS, self.has(Capability::SignedZeroInfNanPreserve))
+            .with(Features::HALF_PAIRS, self.has(Capability::Float16) && self.keeps_denormal_halves)
     }
 
     fn has(&self, capability: Capability) -> bool {

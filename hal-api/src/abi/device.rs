@@ -45,6 +45,8 @@ pub const UMAT_HAL_FEATURE_PARAMETERS: u64 = 0x20000;
 pub const UMAT_HAL_FEATURE_PAIRS: u64 = 0x40000;
 /// SPIR-V may ask for `SignedZeroInfNanPreserve`, of `SPV_KHR_float_controls`, for each float that the device has.
 pub const UMAT_HAL_FEATURE_FLOAT_CONTROLS: u64 = 0x80000;
+/// SPIR-V may compute with `Float16`, and ask for `DenormPreserve` for that width alone.
+pub const UMAT_HAL_FEATURE_HALF_PAIRS: u64 = 0x100000;
 
 /// The device runs named operators only.
 pub const UMAT_HAL_KERNEL_NONE: u32 = 0;

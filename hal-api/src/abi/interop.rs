@@ -16,7 +16,8 @@ pub struct umat_hal_foreign_memory {
     /// What `handle` is: `host.pointer`, `cuda.pointer`, or a name of the vendor's.
     pub kind: *const c_char,
     /// The address or handle. The host rounds an address down to the device's `base_alignment` and
-    /// `binding_alignment`; the bytes that this adds are never touched.
+    /// `binding_alignment`; the bytes that this adds are never written. A kernel may load the whole aligned word
+    /// of four bytes around any element, and so the first and the last, but ignores what else is in it.
     pub handle: u64,
     /// Where the buffer starts, for kinds that are not addresses.
     pub offset: u64,

@@ -2,7 +2,7 @@
 //!
 //! A matrix is a tensor of rank 2, or an image of one channel. A batch of them is a plain or CHW tensor of rank 3, or a
 //! batch of such images, and a single matrix serves a whole batch. With `beta` 0, `src3` is not read. The products are
-//! summed in the matrices' type, fused or not: each [`BLOCK`] of them on its own, and then those sums.
+//! summed in the matrices' type, fused or not: at most [`BLOCK`] of them at a time, and then those sums.
 
 use super::image::dense_image;
 use crate::abi::UMAT_HAL_OP_GEMM;

@@ -143,5 +143,5 @@ fn describe(case: &mut Case<'_>) {
     case.attribute("anchor", &["", "0x0"]);
     case.image("src", FILTER_TYPES, &[1, 3, 4, 2, 5]);
     case.each("border");
-    case.attribute("border_value", &["", "100", "0.5/200/-3"]);
+    case.attribute("border_value", &["", "100", "0.5/200/-3", "300"]);
 }

@@ -25,7 +25,7 @@ pub static DOWN: OperatorSpec = OperatorSpec::new("org.opencv.pyr_down", "Blurs 
     ])
     .tolerance(weighted_sum_tolerance)
     .cases(|case| {
-        sized_case(case, |side, offset| (side / 2 + offset).max(1));
+        sized_case(case, |side, offset| [(side + 1) / 2 - 1, side / 2 + 1][offset as usize].max(1));
         case.attribute("border", &["", "replicate", "reflect", "wrap"]);
     });
 

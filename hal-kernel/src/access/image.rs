@@ -2,13 +2,13 @@
 
 use umat_hal_api::{Error, Result, TensorDesc};
 
-use super::packed::Stretch;
+use super::packed::{Stretch, from_memory_start};
 use super::view::checked_side;
 use super::{Accessor, Array, Extent, Format, Run, Sink, Span, View, alignment_of, checked};
 use crate::argument::Buffer;
 use crate::ir::{Op, Type};
 use crate::language::trace::{Handle, Pointer, compute, reject};
-use crate::{Argument, I32, Operand, U32, kernel};
+use crate::{Argument, I32, Operand, U32};
 
 /// An image or a batch, of 1 to 4 channels in any layout and with any strides, to be read, written or both.
 #[derive(Argument, Clone, Debug)]
@@ -19,10 +19,11 @@ pub struct Image {
     alignment: usize,
     /// Whether every row is one gapless stretch in which some pixel starts at a multiple of 16.
     has_aligned_column: bool,
-    /// Whether rows are known to be whole, aligned words.
+    /// Whether any word that holds part of a pixel may be loaded, as inputs are bound in whole words. Beside the pixels
+    /// of an output, and every array of a user's counts as one, other threads may be writing.
     in_whole_words: bool,
-    /// Whether other threads may be writing the pixels beside a span, which a load must then keep off.
-    is_output: bool,
+    /// Whether even the shortest spans are loaded as words.
+    is_gathered: bool,
     /// Whether each row is one pixel, repeated.
     repeats: bool,
     offset: Handle,
@@ -70,8 +71,8 @@ impl Image {
             format,
             alignment: class.unwrap_or(1).max(element as usize),
             has_aligned_column: gapless && interleaved && alignment_of(starts) >= alignment_of(format.bytes() as u64),
-            in_whole_words: false,
-            is_output: matches!(view.operand, Operand::Output(_)),
+            in_whole_words: !matches!(view.operand, Operand::Output(_)),
+            is_gathered: false,
             repeats: columns.size > 1 && columns.stride == 0,
             offset: bytes(view.offset as i64),
             row_stride: bytes(rows.stride),
@@ -85,14 +86,10 @@ impl Image {
         })
     }
 
-    /// As [`new`](Self::new), for a kernel that reads short spans at any column. Those become word loads if rows are
-    /// whole words, which makes that one more class of alignment.
+    /// As [`new`](Self::new), for a kernel that reads short spans at any column.
     #[doc(hidden)]
     pub fn for_gathering(array: &impl Array) -> Result<Self> {
-        let (image, view) = (Self::new(array)?, array.view_of_pixels()?);
-        let pixel = if image.channel_stride.is_some() { view.dtype.size() } else { image.format.bytes() };
-        let in_whole_words = image.alignment >= 4 && (view.size()[0] * pixel as u64).is_multiple_of(4);
-        Ok(Self { in_whole_words: in_whole_words && !image.is_output, ..image })
+        Ok(Self { is_gathered: true, ..Self::new(array)? })
     }
 
     /// Image `n` as a batch of one, or an empty batch if there is no such image.
@@ -131,8 +128,10 @@ impl Image {
             let alignment = if led { of_pixels(pixels) } else { self.alignment.min(of_pixels(span.multiple)) };
             let plane = |plane: u32| self.channel_stride.map_or(row, |stride| step(row, plane.into(), stride));
             let stretch = |row: Pointer| {
-                let in_whole_words = self.in_whole_words.then_some((row, along));
-                Stretch { start: row.adjust(Op::Add, along), alignment, in_whole_words, format, pixels }
+                let start = row.adjust(Op::Add, along);
+                let in_whole_words = (self.in_whole_words && (self.is_gathered || pixels * format.bytes() >= 8))
+                    .then(|| if self.alignment >= 4 { (row, along) } else { from_memory_start(start) });
+                Stretch { start, alignment, in_whole_words, format, pixels }
             };
             (0..planes as u32).map(plane).map(stretch).collect()
         };
@@ -142,13 +141,13 @@ impl Image {
         }
     }
 
-    fn read_row(&self, span: Span, overhang: bool) -> Run {
+    fn read_row(&self, span: Span) -> Run {
         if self.repeats && span.pixels > 1 {
-            return Run::concat(&vec![self.read_row(span.pixel(0), false); span.pixels]);
+            return Run::concat(&vec![self.read_row(span.pixel(0)); span.pixels]);
         }
         let read = |planes: &Vec<Stretch>| match &planes[..] {
-            [only] => only.read(overhang),
-            _ => Run::merge_channels(&planes.iter().map(|plane| plane.read(overhang)).collect::<Vec<_>>()),
+            [only] => only.read(),
+            _ => Run::merge_channels(&planes.iter().map(Stretch::read).collect::<Vec<_>>()),
         };
         Run::concat(&self.stretches(span).iter().map(read).collect::<Vec<_>>())
     }
@@ -184,23 +183,8 @@ impl Accessor for Image {
     }
 
     fn read_rows(&self, span: Span, rows: usize) -> Vec<Run> {
-        checked::read(self, span, rows, |span, rows| self.load(span, rows))
-    }
-}
-
-#[kernel]
-impl Image {
-    fn load(&self, span: Span, rows: usize) -> Vec<Run> {
-        let span = Span { led: false, ..span };
-        let read = |overhang| (0..rows).map(|row| self.read_row(span.below(row), overhang)).collect::<Vec<_>>();
-        // A row with gaps has no interior that a load could overhang into.
-        match self.stretches(span)[0][0].overhang().filter(|_| self.column_stride.is_none() && !self.is_output) {
-            Some(margin) => {
-                let interior = (span.x >= margin as i32) & (span.x <= self.width - (span.pixels + margin) as i32);
-                if interior { read(true) } else { read(false) }
-            }
-            None => read(false),
-        }
+        let load = |span: Span, rows| (0..rows).map(|row| self.read_row(span.below(row))).collect();
+        checked::read(self, span, rows, load)
     }
 }
 

@@ -11,33 +11,25 @@ pub struct Stretch {
     pub start: Pointer,
     /// What `start` is known to be a multiple of.
     pub alignment: usize,
-    /// The row's start and the bytes from there, if the row is made of whole, aligned words, so that any word that the
-    /// stretch touches can be loaded.
+    /// An aligned place and the bytes from there, if any word that the stretch touches can be loaded.
     pub in_whole_words: Option<(Pointer, Handle)>,
     pub format: Format,
     pub pixels: usize,
 }
 
+/// For a stretch of which nothing is aligned but the start of its memory.
+pub fn from_memory_start(start: Pointer) -> (Pointer, Handle) {
+    (Pointer { offset: U32::new(0).handle.convert(start.offset.ty()), ..start }, start.offset)
+}
+
 #[kernel]
 impl Stretch {
-    /// The pixels that must lie on each side, in the same row, for a read to overhang.
-    pub fn overhang(&self) -> Option<usize> {
-        (self.moves_words() && self.alignment < 4 && !self.reads_covering())
-            .then(|| 4usize.div_ceil(self.format.bytes()))
-    }
-
-    /// Reads the pixels, and up to four bytes on each side if it may `overhang`.
-    pub fn read(&self, overhang: bool) -> Run {
-        let words = self.pixels * self.format.bytes() / 4;
-        if self.reads_covering() {
-            self.read_covering()
-        } else if self.moves_words() && self.alignment >= 4 {
+    pub fn read(&self) -> Run {
+        if self.moves_words() && self.alignment >= 4 {
+            let words = self.pixels * self.format.bytes() / 4;
             Run::from_words(self.format, &self.start.load_words(words, self.alignment))
-        } else if self.moves_words() && overhang {
-            let covering = self.word_below().load_words(words + 1, 4);
-            let shift = self.misalignment() * 8;
-            let shifted: Vec<_> = covering.windows(2).map(|pair| pair[0].funnel_shift(pair[1], shift)).collect();
-            Run::from_words(self.format, &shifted)
+        } else if self.reads_covering() {
+            self.read_covering()
         } else {
             self.read_elements()
         }
@@ -62,14 +54,27 @@ impl Stretch {
 
     fn reads_covering(&self) -> bool {
         let (bytes, elements) = (self.pixels * self.format.bytes(), self.pixels * self.format.channels);
-        let applies = self.in_whole_words.is_some() && self.alignment < 4 && self.format.packs(4);
-        applies && (bytes - self.alignment.min(bytes)).div_ceil(4) + 1 < elements
+        let applies = self.in_whole_words.is_some() && self.format.packs(4);
+        applies && (bytes - self.alignment.min(4).min(bytes)).div_ceil(4) + 1 < elements
     }
 
     /// Loads each word that holds a byte of the stretch. It has no branch, so a thread's loads all overlap in time.
     fn read_covering(&self) -> Run {
+        let count = (self.pixels * self.format.bytes()).div_ceil(4);
+        let words =
+            if self.alignment >= 4 { self.start.load_words(count, self.alignment) } else { self.shifted(count) };
+        if self.format.packs(self.pixels) {
+            return Run::from_words(self.format, &words);
+        }
+        let mut elements = Run::from_words(Format { channels: 1, ..self.format }, &words).elements();
+        elements.truncate(self.pixels * self.format.channels);
+        Run::from_elements(self.format, elements)
+    }
+
+    /// The first `count` words of a stretch that may start within one.
+    fn shifted(&self, count: usize) -> Vec<U32> {
         let bytes = self.pixels * self.format.bytes();
-        let (row, along) = self.in_whole_words.expect("only such a row is read this way");
+        let (row, along) = self.in_whole_words.expect("only such a stretch is read this way");
         // The row's start is added last, so that the rows of a block share all else.
         let word_with = |byte: u32| {
             let within = Pointer { offset: along, ..row }.adjust(Op::Add, U32::new(byte).handle);
@@ -79,12 +84,7 @@ impl Stretch {
         // Where one word fewer would do, this is the one before again, and none of it is used.
         words.extend(word_with(bytes as u32 - 1).load_words(1, 4));
         let shift = U32::of(along.convert(Type::U32)) * 8;
-        let shifted = |index: usize| words[index].funnel_shift(words[(index + 1).min(words.len() - 1)], shift);
-        let elements = Format { channels: 1, ..self.format };
-        let mut elements =
-            Run::from_words(elements, &(0..bytes.div_ceil(4)).map(shifted).collect::<Vec<_>>()).elements();
-        elements.truncate(self.pixels * self.format.channels);
-        Run::from_elements(self.format, elements)
+        (0..count).map(|index| words[index].funnel_shift(words[(index + 1).min(words.len() - 1)], shift)).collect()
     }
 
     fn read_elements(&self) -> Run {
@@ -113,9 +113,5 @@ impl Stretch {
 
     fn misalignment(&self) -> U32 {
         U32::of(self.start.offset.convert(Type::U32)) & 3
-    }
-
-    fn word_below(&self) -> Pointer {
-        self.start.adjust(Op::And, I32::new(!3).handle)
     }
 }

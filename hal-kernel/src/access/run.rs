@@ -25,6 +25,12 @@ impl Format {
         self.dtype.size() * self.channels
     }
 
+    /// The fewest pixels that are whole words, or one if none are.
+    #[doc(hidden)]
+    pub fn group(self) -> usize {
+        [1, 2, 4].into_iter().find(|&pixels| self.packs(pixels)).unwrap_or(1)
+    }
+
     /// Whether this many pixels are whole words. f64 is never packed.
     #[doc(hidden)]
     pub fn packs(self, pixels: usize) -> bool {
@@ -183,8 +189,21 @@ impl Run {
         bits.chunks(4 / self.format.dtype.size()).map(pack).collect()
     }
 
+    /// The same pixels as words, if they are whole words.
+    pub(super) fn into_packed(self) -> Self {
+        if !self.packed && self.format.packs(self.pixels()) {
+            Self::from_words(self.format, &self.words())
+        } else {
+            self
+        }
+    }
+
     /// These pixels where `keep` holds, and elsewhere those of `other`, which has the same format and length.
     pub(super) fn or(&self, other: &Run, keep: Bool) -> Self {
+        if self.packed {
+            let pairs = self.words().into_iter().zip(other.words());
+            return Self::from_words(self.format, &Vec::from_iter(pairs.map(|(own, other)| keep.select(own, other))));
+        }
         let pairs = self.elements().into_iter().zip(other.elements());
         Self::from_elements(
             self.format,
@@ -220,8 +239,9 @@ impl Run {
 
     fn saturating(format: Format, values: Vec<Handle>) -> Self {
         if format.dtype == DType::U8 && values.len().is_multiple_of(4) {
-            let whole: Vec<I32> = values.into_iter().map(to_i32).collect();
-            let words: Vec<_> = whole.as_chunks().0.iter().copied().map(U32::pack_saturating).collect();
+            let part = |value: Handle| if value.ty() == Type::F32 { value } else { to_i32(value).handle };
+            let parts: Vec<_> = values.into_iter().map(part).collect();
+            let words: Vec<_> = parts.chunks(4).map(|parts| U32::of(compute(Op::PackU8, parts))).collect();
             return Self::from_words(format, &words);
         }
         Self::from_elements(format, values.into_iter().map(|value| saturate(value, format.dtype)).collect())
@@ -235,9 +255,7 @@ fn reinterpret(value: Handle, ty: Type) -> Handle {
 impl Traced for Run {
     fn visit(&mut self, visitor: &mut Visitor<'_>) {
         // Every path must hand over the same form.
-        if !self.packed && self.format.packs(self.pixels()) {
-            *self = Self::from_words(self.format, &self.words());
-        }
+        *self = self.clone().into_packed();
         self.handles.iter_mut().for_each(visitor);
     }
 }

@@ -1,6 +1,6 @@
 //! Part of an image, copied into a workgroup's shared memory.
 
-use super::packed::Stretch;
+use super::packed::{Stretch, from_memory_start};
 use super::{Accessor, Extent, Format, Run, Span, alignment_of, checked};
 use crate::argument::Binder;
 use crate::language::checks::Declared;
@@ -102,7 +102,7 @@ impl Tile {
         Stretch {
             start,
             alignment: alignment_of((self.row_bytes | (multiple * self.format.bytes())) as u64),
-            in_whole_words: Some((Pointer { offset: U32::new(0).handle, ..start }, start.offset)),
+            in_whole_words: Some(from_memory_start(start)),
             format: self.format,
             pixels,
         }
@@ -145,8 +145,7 @@ impl Accessor for Tile {
                 & checked::all_within(span.y, 1, I32::new(self.rows as i32))
                 & checked::all_within(span.x - first, span.pixels, columns.into())
         };
-        let load =
-            |span: Span, _| vec![self.stretch(span.y.cast(), span.x.cast(), span.pixels, span.multiple).read(false)];
+        let load = |span: Span, _| vec![self.stretch(span.y.cast(), span.x.cast(), span.pixels, span.multiple).read()];
         checked::read_where(contains, self.format, span, 1, load).remove(0)
     }
 }

@@ -17,7 +17,7 @@ pub fn full(format: KernelFormat) -> DeviceInfo {
     device.features = (exact | types | Features::DOT_PRODUCT)
         .with(Features::PAIRS, format != KernelFormat::SpirV)
         .with(Features::INLINE_PTX, format == KernelFormat::OpenClC)
-        .with(Features::FLOAT_CONTROLS, format == KernelFormat::SpirV);
+        .with(Features::FLOAT_CONTROLS | Features::HALF_PAIRS, format == KernelFormat::SpirV);
     device.max_workgroup_size = 1024;
     device.shared_memory_bytes = 48 << 10;
     device.max_buffers = 32;

@@ -51,8 +51,13 @@ pub fn select(op: Op, types: &[Type]) -> Lanewise {
         Op::Dot4 => typed!(ty, A: word, typed!(types[1], B: word, ternary(dot::<A, B, 8, 0>))),
         Op::Dot2Low => typed!(ty, A: word, typed!(types[1], B: word, ternary(dot::<A, B, 16, 0>))),
         Op::Dot2High => typed!(ty, A: word, typed!(types[1], B: word, ternary(dot::<A, B, 16, 2>))),
-        Op::PairMin => typed!(ty, T: word, binary(|a: T, b: T| pairwise(a, b, i32::min))),
-        Op::PairMax => typed!(ty, T: word, binary(|a: T, b: T| pairwise(a, b, i32::max))),
+        Op::PairMin | Op::BytePairMin => typed!(ty, T: word, binary(|a: T, b: T| pairwise(a, b, i32::min))),
+        Op::PairMax | Op::BytePairMax => typed!(ty, T: word, binary(|a: T, b: T| pairwise(a, b, i32::max))),
+        Op::PackU8 if ty == Type::F32 => {
+            // From 2^23 on, floats are whole numbers that count up in their lowest bits.
+            let byte = |part: f32| (if part > 0.0 { part.min(255.0) } else { 0.0 } + (1 << 23) as f32).to_bits() & 0xff;
+            quaternary(move |a, b, c, d| byte(a) | byte(b) << 8 | byte(c) << 16 | byte(d) << 24)
+        }
         Op::PackU8 => {
             let byte = |part: i32| part.clamp(0, 255);
             quaternary(move |a, b, c, d| byte(a) | byte(b) << 8 | byte(c) << 16 | byte(d) << 24)

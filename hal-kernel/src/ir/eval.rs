@@ -45,8 +45,11 @@ pub fn eval(op: Op, operands: &[Constant]) -> Constant {
         Op::Dot4 => dot(c, (0..4).map(|i| lane(a, 8, i) * lane(b, 8, i))),
         Op::Dot2Low => dot(c, (0..2).map(|i| lane(a, 16, i) * lane(b, 8, i))),
         Op::Dot2High => dot(c, (0..2).map(|i| lane(a, 16, i) * lane(b, 8, i + 2))),
-        Op::PairMin => pairwise(a, b, i64::min),
-        Op::PairMax => pairwise(a, b, i64::max),
+        Op::PairMin | Op::BytePairMin => pairwise(a, b, i64::min),
+        Op::PairMax | Op::BytePairMax => pairwise(a, b, i64::max),
+        Op::PackU8 if a.ty() == Type::F32 => {
+            u32::from_le_bytes([a, b, c, operand(3)].map(|part| part.float().round_ties_even() as u8)).into()
+        }
         Op::PackU8 => u32::from_le_bytes([a, b, c, operand(3)].map(|part| part.integer().clamp(0, 255) as u8)).into(),
         _ => match a.ty() {
             Type::F32 => single(op, [a, b, c].map(|operand| f32::from_bits(operand.bits() as u32))).into(),

@@ -2,7 +2,7 @@
 
 use super::Type;
 
-/// An operation whose result depends on its operands alone. None is undefined for any operand.
+/// An operation whose result depends on its operands alone. None is undefined for any operand, unless it says so.
 ///
 /// Operands and result share one type unless stated. Integers wrap. Floats follow IEEE 754, round to nearest with ties
 /// to even, and are never fused or reassociated. Three things may differ between devices: the bits of a NaN, whether
@@ -111,7 +111,12 @@ pub enum Op {
     PairMin,
     /// The greater of each 16-bit half of two words. The halves of an `I32` are signed.
     PairMax,
-    /// Four `I32`, each clamped to 0..=255, as the bytes of a `U32`, the first lowest.
+    /// As `PairMin`, of `U32`, where each half holds a byte. What other halves give differs between devices.
+    BytePairMin,
+    /// As `PairMax`, for such words.
+    BytePairMax,
+    /// Four `I32`, each clamped to 0..=255, as the bytes of a `U32`, the first lowest. Four `F32` are first
+    /// rounded to nearest, ties to even, with NaN giving 0.
     PackU8,
 }
 
@@ -136,7 +141,9 @@ impl Op {
             (Select, &[Bool, a, b]) => (a == b, a),
             (Convert(to), [_]) => (to != Bool, to),
             (Bitcast(to), &[a]) => (to != Bool && to.bits() == a.bits(), to),
-            (Permute | FunnelShift, [U32, U32, U32]) | (PackU8, [I32, I32, I32, I32]) | (ToHalf, [F32]) => (true, U32),
+            (Permute | FunnelShift, [U32, U32, U32]) | (ToHalf, [F32]) => (true, U32),
+            (BytePairMin | BytePairMax, [U32, U32]) => (true, U32),
+            (PackU8, [I32, I32, I32, I32] | [F32, F32, F32, F32]) => (true, U32),
             (Dot4 | Dot2Low | Dot2High, &[a, b, c]) => {
                 (a.is_word() && b.is_word() && c == if (a, b) == (U32, U32) { U32 } else { I32 }, c)
             }

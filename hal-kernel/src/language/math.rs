@@ -132,6 +132,13 @@ impl U32 {
         mul_wide(other) -> U64 = Op::MulWide;
     }
 
+    /// [`pair_min`](Self::pair_min) or [`pair_max`](Self::pair_max) of halves that each hold a byte, which more devices
+    /// do in one step.
+    #[doc(hidden)]
+    pub fn byte_pair_extreme(self, other: Self, greatest: bool) -> Self {
+        Val::compute(if greatest { Op::BytePairMax } else { Op::BytePairMin }, &[self.handle, other.handle])
+    }
+
     /// `sum` plus the products of this word's four bytes and the signed halves of two words.
     #[doc(hidden)]
     pub fn dot4_halves(self, [low, high]: [I32; 2], sum: I32) -> I32 {

@@ -137,4 +137,5 @@ impl Editor {
 fn is_commutative(op: Op) -> bool {
     use Op::*;
     matches!(op, Add | Mul | Min | Max | MulHigh | MulWide | And | Or | Xor | Fma | Eq | Ne | PairMin | PairMax)
+        || matches!(op, BytePairMin | BytePairMax)
 }

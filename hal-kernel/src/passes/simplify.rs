@@ -59,7 +59,7 @@ fn shift<'a>(op: Op, a: Term<'a>, count: Term<'a>) -> Option<Term<'a>> {
 
 fn with_itself(op: Op, a: Term) -> Option<Term> {
     match op {
-        Op::Min | Op::Max | Op::And | Op::Or | Op::PairMin | Op::PairMax => Some(a),
+        Op::Min | Op::Max | Op::And | Op::Or | Op::PairMin | Op::PairMax | Op::BytePairMin | Op::BytePairMax => Some(a),
         // Rounding keeps a NaN, and a rounding that has no other use can join the conversion after it.
         Op::Ne if a.ty().is_float() => {
             let (_, operands) = a.editor.definition(a.value).filter(|(inner, _)| *inner == Op::RoundEven)?;

@@ -56,6 +56,8 @@ pub fn signatures() -> Vec<(Op, Vec<Type>)> {
         Dot2High,
         PairMin,
         PairMax,
+        BytePairMin,
+        BytePairMax,
         PackU8,
         ToHalf,
         FromHalf,

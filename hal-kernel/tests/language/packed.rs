@@ -1,6 +1,6 @@
-//! Runs of pixels move at every alignment, and touch nothing beyond their view.
+//! Runs of pixels move at every alignment, and touch no word beyond their view.
 //!
-//! Each window ends with its view's last byte, so the executor reports a load past it, or one that is misaligned.
+//! Each window ends with its view's last word, so the executor reports a load past it, or one that is misaligned.
 
 use fastrand::Rng;
 use umat_hal_api::{DType, Layout, TensorDesc};

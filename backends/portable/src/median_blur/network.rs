@@ -5,7 +5,7 @@ use std::array::from_fn;
 use umat_hal_api::ops::selection::{Network, Ordered, Square};
 use umat_hal_api::{DType, DeviceInfo};
 use umat_hal_kernel::access::{Format, Run};
-use umat_hal_kernel::{Argument, F32, U32};
+use umat_hal_kernel::{Argument, U32};
 
 use crate::separable::reduce::{Reduce, recast};
 use crate::window::block::Stencil;
@@ -13,25 +13,25 @@ use crate::window::block::Stencil;
 #[derive(Argument)]
 pub(super) struct Median {
     side: usize,
-    /// Chooses the lanes in which pixels are compared.
-    reduce: Reduce,
+    /// The least and the greatest, which choose the lanes in which pixels are compared.
+    extremes: [Reduce; 2],
 }
 
 impl Median {
     pub fn new(side: usize, dtype: DType, device: &DeviceInfo) -> Self {
-        Self { side, reduce: Reduce::extreme(false, dtype, device) }
+        Self { side, extremes: [false, true].map(|greatest| Reduce::extreme(greatest, dtype, device)) }
     }
 
     fn medians<const N: usize>(&self, lines: &[Vec<Run>]) -> Vec<Run>
     where
         Square: Network<N>,
     {
-        let (format, work) = (lines[0][0].format(), self.reduce.work());
-        let words = |taps: &Vec<Run>| taps.iter().map(|tap| self.reduce.terms(tap).words()).collect::<Vec<_>>();
+        let (format, work) = (lines[0][0].format(), self.extremes[0].work());
+        let words = |taps: &Vec<Run>| taps.iter().map(|tap| self.extremes[0].terms(tap).words()).collect::<Vec<_>>();
         let (lines, mut medians): (Vec<_>, _) = (lines.iter().map(words).collect(), vec![Vec::new(); self.rows()]);
         // One column of words at a time keeps few registers in use.
         for column in 0..lines[0][0].len() {
-            let sort = |taps: &Vec<Vec<U32>>| Square::sort(from_fn(|tap| Word(taps[tap][column], work)));
+            let sort = |taps: &Vec<Vec<U32>>| Square::sort(from_fn(|tap| Word(taps[tap][column], self.extremes)));
             let sorted: Vec<_> = lines.iter().map(sort).collect();
             for (row, window) in sorted.windows(N).enumerate() {
                 // Each pair of rows puts last the one line that they do not share.
@@ -47,7 +47,7 @@ impl Median {
 
 impl Stencil for Median {
     fn rows(&self) -> usize {
-        if self.side == 5 && self.reduce.work().size() == 4 { 2 } else { 4 }
+        if self.side == 5 && self.extremes[0].work().size() == 4 { 2 } else { 4 }
     }
 
     fn apply(&self, lines: &[Vec<Run>]) -> Vec<Run> {
@@ -59,26 +59,16 @@ impl Stencil for Median {
     }
 }
 
-/// One or two elements of this type.
+/// One or two elements, and how to compare them.
 #[derive(Clone, Copy)]
-struct Word(U32, DType);
+struct Word(U32, [Reduce; 2]);
 
-macro_rules! ordered {
-    ($($name:ident: $one:ident, $pair:ident;)*) => {
-        impl Ordered for Word {$(
-            fn $name(self, Self(other, dtype): Self) -> Self {
-                let word = match dtype {
-                    DType::U16 => self.0.$pair(other),
-                    DType::I16 => self.0.cast::<i32>().$pair(other.cast()).cast(),
-                    DType::F32 => F32::from_bits(self.0).$one(F32::from_bits(other)).to_bits(),
-                    _ => self.0.cast::<i32>().$one(other.cast()).cast(),
-                };
-                Self(word, dtype)
-            }
-        )*}
-    };
-}
-ordered! {
-    least: min, pair_min;
-    greatest: max, pair_max;
+impl Ordered for Word {
+    fn least(self, other: Self) -> Self {
+        Self(self.1[0].words(self.0, other.0), self.1)
+    }
+
+    fn greatest(self, other: Self) -> Self {
+        Self(self.1[1].words(self.0, other.0), self.1)
+    }
 }

@@ -2,7 +2,7 @@
 
 use umat_hal_api::{DType, DeviceInfo, Features};
 use umat_hal_kernel::access::{Format, Run};
-use umat_hal_kernel::{Argument, Number, U32, Val};
+use umat_hal_kernel::{Argument, F32, Number, U32, Val};
 
 use crate::window::widen_bytes;
 
@@ -11,6 +11,8 @@ use crate::window::widen_bytes;
 pub struct Reduce {
     operation: Operation,
     work: DType,
+    /// Whether it compares bytes, in whatever lanes.
+    of_bytes: bool,
 }
 
 #[derive(Argument, Clone, Copy, Debug, PartialEq)]
@@ -23,7 +25,7 @@ enum Operation {
 impl Reduce {
     /// Sums in this type, which holds them all.
     pub fn sum(work: DType) -> Self {
-        Self { operation: Operation::Sum, work }
+        Self { operation: Operation::Sum, work, of_bytes: false }
     }
 
     /// The least or the greatest of pixels of this type.
@@ -31,11 +33,16 @@ impl Reduce {
         let compares_pairs = device.features.contains(Features::PAIRS);
         let work = match dtype {
             DType::F32 | DType::F64 => dtype,
+            DType::U8 if device.features.contains(Features::HALF_PAIRS) => DType::U16,
             DType::U8 | DType::U16 if compares_pairs => DType::U16,
             DType::I16 if compares_pairs => DType::I16,
             _ => DType::I32,
         };
-        Self { operation: if greatest { Operation::Greatest } else { Operation::Least }, work }
+        Self {
+            operation: if greatest { Operation::Greatest } else { Operation::Least },
+            work,
+            of_bytes: dtype == DType::U8,
+        }
     }
 
     pub fn is_sum(self) -> bool {
@@ -62,15 +69,24 @@ impl Reduce {
             DType::F32 => self.each::<f32>(a, b),
             DType::I32 => self.each::<i32>(a, b),
             _ => {
-                let pair = |(a, b): (U32, U32)| match (self.operation, self.work) {
-                    (Operation::Sum, _) => a + b,
-                    (Operation::Least, DType::U16) => a.pair_min(b),
-                    (Operation::Greatest, DType::U16) => a.pair_max(b),
-                    (Operation::Least, _) => a.cast::<i32>().pair_min(b.cast()).cast(),
-                    (Operation::Greatest, _) => a.cast::<i32>().pair_max(b.cast()).cast(),
-                };
+                let pair = |(a, b)| self.words(a, b);
                 Run::from_words(a.format(), &a.words().into_iter().zip(b.words()).map(pair).collect::<Vec<_>>())
             }
+        }
+    }
+
+    /// Combines two words of terms, of any type but f64.
+    pub fn words(self, a: U32, b: U32) -> U32 {
+        let greatest = self.operation == Operation::Greatest;
+        match self.work {
+            DType::F32 => self.one(F32::from_bits(a), F32::from_bits(b)).to_bits(),
+            DType::I32 => self.one::<i32>(a.cast(), b.cast()).cast(),
+            _ if self.is_sum() => a + b,
+            _ if self.of_bytes => a.byte_pair_extreme(b, greatest),
+            DType::U16 if greatest => a.pair_max(b),
+            DType::U16 => a.pair_min(b),
+            _ if greatest => a.cast::<i32>().pair_max(b.cast()).cast(),
+            _ => a.cast::<i32>().pair_min(b.cast()).cast(),
         }
     }
 
@@ -85,12 +101,16 @@ impl Reduce {
         }
     }
 
-    fn each<T: Number>(self, a: &Run, b: &Run) -> Run {
-        let one = |(a, b): (Val<T>, Val<T>)| match self.operation {
+    fn one<T: Number>(self, a: Val<T>, b: Val<T>) -> Val<T> {
+        match self.operation {
             Operation::Sum => a + b,
             Operation::Least => a.min(b),
             Operation::Greatest => a.max(b),
-        };
+        }
+    }
+
+    fn each<T: Number>(self, a: &Run, b: &Run) -> Run {
+        let one = |(a, b)| self.one::<T>(a, b);
         Run::from_exact_values(a.format(), &a.values().into_iter().zip(b.values()).map(one).collect::<Vec<_>>())
     }
 }

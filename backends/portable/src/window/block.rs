@@ -1,15 +1,16 @@
 //! Small windows, unrolled in registers.
 //!
 //! Each thread loads a block of pixels with the margins that its windows need, all at once, and makes the whole block.
-//! Neighbouring threads meet in the cache, so there is no shared memory and no barrier. The tracer computes once
+//! Neighbouring threads meet in the cache, so reading takes no shared memory and no barrier. The tracer computes once
 //! whatever overlapping windows have in common.
 
 use umat_hal_api::ops::window::Window;
 use umat_hal_api::{DeviceInfo, Result};
-use umat_hal_kernel::access::{Accessor, Run, Sink, Span};
-use umat_hal_kernel::{Argument, Grid, Launch, kernel};
+use umat_hal_kernel::access::{Accessor, Bordered, Extent, Run, Sink, Span};
+use umat_hal_kernel::{Argument, Launch};
 
-use super::stages::{THREADS, own_span, run_length};
+use super::stages::{THREADS, run_length};
+use crate::blocks::Blocks;
 use crate::stage::Taps;
 
 /// The arithmetic of a block.
@@ -31,49 +32,37 @@ pub(crate) fn taps(window: &Window) -> Taps {
     Taps { reads, copies: 2.0 * reads, ..Taps::ONE }
 }
 
-/// Filters `source`, which has a border, into `sink`. `size` is the columns, rows and images of both.
+/// Filters `source` into `sink`. `size` is the columns, rows and images of both.
 pub fn launch(
     stencil: impl Stencil,
     window: Window,
-    source: impl Accessor,
+    source: Bordered<impl Accessor>,
     sink: impl Sink,
-    [width, height, images]: [u64; 3],
+    size: [u64; 3],
     device: &DeviceInfo,
 ) -> Result<Launch> {
-    let pixels = run_length(source.format());
-    let threads = [width.div_ceil(pixels as u64), height.div_ceil(stencil.rows() as u64), images];
+    let shape = [run_length(source.format()), stencil.rows()];
+    let (blocks, grid) = Blocks::new(shape, THREADS, &sink, size, device);
     let reach = [0, 1].map(|axis| window.reach(axis));
-    Launch::new(block, Block { source, sink, stencil, reach, pixels }, Grid::covering(threads, THREADS), device)
+    Launch::new(block, Filter { source, sink, stencil, blocks, reach }, grid, device)
 }
 
 #[derive(Argument)]
-struct Block<T, A, S> {
-    source: A,
+struct Filter<T, A: Accessor, S> {
+    source: Bordered<A>,
     sink: S,
     stencil: T,
+    blocks: Blocks,
     reach: [[usize; 2]; 2],
-    pixels: usize,
 }
 
-#[kernel]
-fn block<T: Stencil, A: Accessor, S: Sink>(arguments: &Block<T, A, S>) {
-    let &Block { ref source, ref sink, ref stencil, reach: [[left, right], [above, below]], pixels } = arguments;
-    let span = own_span(pixels, stencil.rows());
-    if (span.x < sink.width(span.n)) & (span.y < sink.height(span.n)) {
-        // Margins are whole words, and are read apart, so that only they go pixel by pixel at the image's sides.
-        let word = [1, 2, 4].into_iter().find(|&pixels| source.format().packs(pixels)).unwrap_or(1);
-        let [before, after] = [left, right].map(|reach| reach.next_multiple_of(word));
-        let (top, rows) = (Span { y: span.y - above as i32, ..span }, above + stencil.rows() + below);
-        let margin = |offset: i32, pixels| Span { x: span.x + offset, pixels, multiple: word, ..top };
-        let parts = [margin(-(before as i32), before), top, margin(pixels as i32, after)];
-        let parts: Vec<_> =
-            parts.iter().filter(|part| part.pixels > 0).map(|&part| source.read_rows(part, rows)).collect();
-        let taps = |row: usize| {
-            let line = Run::concat(&parts.iter().map(|part| part[row].clone()).collect::<Vec<_>>());
-            (before - left..=before + right).map(|first| line.slice(first..first + pixels)).collect()
-        };
-        for (row, run) in stencil.apply(&(0..rows).map(taps).collect::<Vec<_>>()).into_iter().enumerate() {
-            sink.write_clipped(span.below(row), run);
-        }
-    }
+fn block<T: Stencil, A: Accessor, S: Sink>(arguments: &Filter<T, A, S>) {
+    let &Filter { ref source, ref sink, ref stencil, blocks, reach } = arguments;
+    let [[left, right], [above, below]] = reach;
+    blocks.fill(sink, |span| {
+        let top = Span { y: span.y - above as i32, ..span };
+        let lines = source.read_around(top, above + stencil.rows() + below, [left, right]);
+        let taps = |line: &Run| (0..=left + right).map(|first| line.slice(first..first + span.pixels)).collect();
+        stencil.apply(&lines.iter().map(taps).collect::<Vec<_>>())
+    });
 }

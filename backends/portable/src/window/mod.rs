@@ -44,11 +44,11 @@ pub(crate) fn taps(window: &Window) -> Taps {
     if block::fits(window) { block::taps(window) } else { Taps::ONE }
 }
 
-/// Folds `source`, which has a border, into `sink`, with a weight for each of the window's cells.
+/// Folds `source` into `sink`, with a weight for each of the window's cells.
 pub fn plan<F: Fold>(
     fold: F,
     (window, weights): (Window, &[f64]),
-    source: impl Accessor,
+    source: Bordered<impl Accessor>,
     sink: impl Sink,
     size: [u64; 3],
     device: &DeviceInfo,

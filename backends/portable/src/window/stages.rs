@@ -2,24 +2,19 @@
 
 use umat_hal_api::{DeviceInfo, Result};
 use umat_hal_kernel::access::{Accessor, Extent, Format, Image, Run, Sink, Span};
-use umat_hal_kernel::{Argument, Grid, I32, Launch, Plan, U32, global_id, kernel};
+use umat_hal_kernel::{Argument, Grid, I32, Launch, Plan, kernel};
 
+use crate::blocks::own_span;
 use crate::scratch::scratch;
 
-pub(super) const THREADS: [u32; 3] = [32, 4, 1];
+pub(crate) const THREADS: [u32; 3] = [32, 4, 1];
 
 /// Pixels that are whole words in every format. Stages read at multiples of it.
 pub const GROUP: usize = 4;
 
 /// The pixels along a row that one thread makes.
-pub(super) fn run_length(format: Format) -> usize {
+pub(crate) fn run_length(format: Format) -> usize {
     if format.channels == 1 && format.bytes() <= 2 { 2 * GROUP } else { GROUP }
-}
-
-/// The top row of this thread's block of `pixels` by `rows`.
-pub(super) fn own_span(pixels: usize, rows: usize) -> Span {
-    let [column, row, n] = global_id().map(U32::cast::<i32>);
-    Span::aligned(n, row * rows as i32, column * pixels as i32, pixels)
 }
 
 /// A plan in the making. The accessors that it stores may be read up to a run past their right edge.

@@ -4,6 +4,7 @@ mod add;
 mod call;
 mod convert_to;
 mod cvt_color;
+mod edges;
 mod elements;
 mod filters;
 mod fusion;

@@ -100,6 +100,7 @@ pub(in crate::emit) fn template(op: Op, operands: &[Value]) -> Option<String> {
         // These take no constant, and a constant is always the second operand.
         PairMin => return Some(format!("{{ .reg .b32 t; mov.b32 t, %2; min.{pair} %0, %1, t; }}")),
         PairMax => return Some(format!("{{ .reg .b32 t; mov.b32 t, %2; max.{pair} %0, %1, t; }}")),
+        BytePairMin | BytePairMax => return None,
         PackU8 => {
             let pack = "cvt.pack.sat.u8.s32.b32";
             return Some(format!("{{ .reg .b32 t; {pack} t, %4, %3, 0; {pack} %0, %2, %1, t; }}"));

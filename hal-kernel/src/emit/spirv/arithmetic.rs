@@ -27,6 +27,12 @@ pub(super) fn compute(module: &mut Module, op: Op, result: Type, operands: &[Val
             let ids = [module.constant(31u32), module.call(Glsl::FindUMsb, ty, ids)];
             module.compute(Core::ISub, ty, &ids)
         }
+        Op::BytePairMin | Op::BytePairMax => {
+            let pair = module.pair_of_halves();
+            let pairs = [ids[0], ids[1]].map(|word| module.compute(Core::Bitcast, pair, &[word]));
+            let extreme = module.call(if op == Op::BytePairMin { Glsl::FMin } else { Glsl::FMax }, pair, &pairs);
+            module.compute(Core::Bitcast, ty, &[extreme])
+        }
         Op::Dot4 => {
             module.require(Capability::DotProduct);
             module.require(Capability::DotProductInput4x8BitPacked);

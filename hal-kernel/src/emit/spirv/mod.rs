@@ -44,6 +44,7 @@ pub(super) fn emit(lowered: Lowered) -> Result<Vec<u8>> {
     if target.has(Features::FLOAT_CONTROLS) {
         writer.module.preserve_special_floats(function);
     }
+    writer.module.preserve_denormal_halves(function);
     let mut builder = writer.module.builder;
     builder.entry_point(ExecutionModel::GLCompute, function, entry, builtins);
     builder.execution_mode(function, ExecutionMode::LocalSize, kernel.workgroup);

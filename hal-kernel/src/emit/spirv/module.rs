@@ -32,7 +32,9 @@ impl Module {
         match capability {
             Capability::StorageBuffer8BitAccess => self.builder.extension("SPV_KHR_8bit_storage"),
             Capability::DotProduct => self.builder.extension("SPV_KHR_integer_dot_product"),
-            Capability::SignedZeroInfNanPreserve => self.builder.extension("SPV_KHR_float_controls"),
+            Capability::SignedZeroInfNanPreserve | Capability::DenormPreserve => {
+                self.builder.extension("SPV_KHR_float_controls");
+            }
             _ => {}
         }
     }
@@ -44,6 +46,20 @@ impl Module {
         for &bits in widths {
             self.builder.execution_mode(entry, ExecutionMode::SignedZeroInfNanPreserve, [bits]);
         }
+    }
+
+    /// Forbids it to take denormal halves for zeros, if there are any halves.
+    pub fn preserve_denormal_halves(&mut self, entry: Word) {
+        if self.capabilities.contains(&Capability::Float16) {
+            self.require(Capability::DenormPreserve);
+            self.builder.execution_mode(entry, ExecutionMode::DenormPreserve, [16]);
+        }
+    }
+
+    pub fn pair_of_halves(&mut self) -> Word {
+        self.require(Capability::Float16);
+        let half = self.builder.type_float(16, None);
+        self.builder.type_vector(half, 2)
     }
 
     /// All integers are declared unsigned: it is the instruction that decides how they are read.

@@ -74,6 +74,9 @@ pub(super) fn operation<'a>(target: Target, op: Op, operands: &[Term<'a>]) -> Op
     use Op::*;
     let ty = operands[0].ty();
     let (ptx, spirv) = (target.format == KernelFormat::Ptx, target.format == KernelFormat::SpirV);
+    if let (PackU8, Type::F32, &[a, b, c, d]) = (op, ty, operands) {
+        return Some(packed::pack_floats([a, b, c, d], target.is_ptx_from(75) || target.inlines_ptx(op, ty)));
+    }
     if target.inlines_ptx(op, ty) && op != Permute {
         return None;
     }
@@ -119,6 +122,10 @@ pub(super) fn operation<'a>(target: Target, op: Op, operands: &[Term<'a>]) -> Op
         (FunnelShift, &[low, high, count]) if !ptx => packed::funnel_shift(low, high, count),
         (Dot4, _) if spirv && target.has(Features::DOT_PRODUCT) => return None,
         (Dot4 | Dot2Low | Dot2High, &[a, b, c]) if !target.is_ptx_from(61) => packed::dot(op, a, b, c),
+        // As floats, such halves are denormal, and in the same order.
+        (BytePairMin | BytePairMax, _) if spirv && target.has(Features::HALF_PAIRS) => return None,
+        (BytePairMin, &[a, b]) => a.binary(PairMin, b),
+        (BytePairMax, &[a, b]) => a.binary(PairMax, b),
         (PairMin | PairMax, &[a, b]) if !target.is_ptx_from(90) => packed::pairwise(op, a, b),
         (PackU8, &[a, b, c, d]) if !target.is_ptx_from(75) => packed::pack_u8([a, b, c, d]),
         _ => return None,

@@ -68,6 +68,19 @@ pub(super) fn pack_u8(parts: [Term; 4]) -> Term {
     a | b << 8 | c << 16 | d << 24
 }
 
+/// `is_native` says that the target packs integers in one step, which its assembler joins with their rounding.
+pub(super) fn pack_floats<'a>(parts: [Term<'a>; 4], is_native: bool) -> Term<'a> {
+    let editor = parts[0].editor;
+    if is_native {
+        return editor.op(Op::PackU8, &parts.map(|part| part.unary(Op::RoundEven).to(Type::I32).value));
+    }
+    // From 2^23 on, floats are whole numbers that count up in their lowest bits. Either zero gives the same.
+    let [a, b, c, d] =
+        parts.map(|part| (editor.native(Op::Max, &[part, part.like(0.0)]).min(255.0) + f64::from(1 << 23)).bits());
+    // The exponents' bits all leave the word, but for the first's.
+    (a & 0xff) + b * 0x100 + c * 0x1_0000 + d * 0x100_0000
+}
+
 /// `a & mask` in one instruction, if that takes a byte which was shifted or packed into place.
 pub(super) fn lowest_byte<'a>(a: Term<'a>, mask: Term<'a>) -> Option<Term<'a>> {
     let editor = a.editor;

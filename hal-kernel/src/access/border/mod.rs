@@ -1,5 +1,7 @@
 //! What lies outside an image.
 
+mod around;
+
 use umat_hal_api::ops::Border;
 
 use super::{Accessor, Extent, Format, Run, Span, sizes_of, within};

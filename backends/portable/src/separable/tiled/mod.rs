@@ -3,8 +3,10 @@
 //! Each thread loads a narrow strip of the source into registers, filters it downward and leaves the result in shared
 //! memory. After a barrier the threads share out that tile anew, in longer runs, and filter along its rows.
 
+mod sides;
+
 use umat_hal_api::{DeviceInfo, Result};
-use umat_hal_kernel::access::{Accessor, Format, Run, Sink, Span};
+use umat_hal_kernel::access::{Accessor, Bordered, Extent, Format, Run, Sink, Span};
 use umat_hal_kernel::{Argument, Grid, I32, Launch, Shared, U32, barrier, kernel, per_pixel, thread_id, workgroup_id};
 
 use super::{Filter, Pass};
@@ -70,8 +72,17 @@ impl Shape {
         pixels * self.between.bytes() / 4
     }
 
+    /// Those that a tile holds.
+    fn columns(&self) -> usize {
+        self.strips[0] * self.strip[0]
+    }
+
+    fn threads(&self) -> u32 {
+        (self.strips[0] * self.strips[1]) as u32
+    }
+
     fn pitch(&self) -> usize {
-        self.words(self.strips[0] * self.strip[0])
+        self.words(self.columns())
     }
 
     fn shared_words(&self) -> usize {
@@ -79,11 +90,11 @@ impl Shape {
     }
 }
 
-/// Filters `source`, which has a border, into `sink`. The three numbers are the columns, rows and images of both.
+/// Filters `source` into `sink`. The three numbers are the columns, rows and images of both.
 pub fn launch<P: Pass>(
     filter: Filter<P>,
     shape: Shape,
-    source: impl Accessor,
+    source: Bordered<impl Accessor>,
     sink: impl Sink,
     [width, height, images]: [u64; 3],
     device: &DeviceInfo,
@@ -92,16 +103,32 @@ pub fn launch<P: Pass>(
     let groups = [(width + shape.longest_lead as u64).div_ceil(columns), height.div_ceil(rows), images];
     let grid = Grid::groups(groups, [shape.strips[0] as u32, shape.strips[1] as u32, 1]);
     let Filter { down, across } = filter;
-    Launch::new(separable, Separable { source, sink, down, across, shape }, grid, device)
+    let clips = shape.longest_lead > 0 || !width.is_multiple_of(shape.run as u64);
+    let is_ragged = !width.is_multiple_of(shape.strip[0] as u64);
+    let sides = if source.wraps() { Sides::Read } else { Sides::Copied { is_ragged } };
+    Launch::new(separable, Separable { source, sink, down, across, shape, sides, clips }, grid, device)
+}
+
+/// Where a tile's columns beyond the image come from. Only a border that wraps cannot be copied.
+#[derive(Argument, Clone, Copy)]
+enum Sides {
+    Read,
+    /// A strip that would pass a ragged image's right edge is moved back inside, and copied too.
+    Copied {
+        is_ragged: bool,
+    },
 }
 
 #[derive(Argument)]
-struct Separable<P: Pass, A, S> {
-    source: A,
+struct Separable<P: Pass, A: Accessor, S> {
+    source: Bordered<A>,
     sink: S,
     down: P,
     across: P,
     shape: Shape,
+    sides: Sides,
+    /// Whether a run may pass an edge of the sink.
+    clips: bool,
 }
 
 #[kernel]
@@ -111,6 +138,9 @@ fn separable<P: Pass, A: Accessor, S: Sink>(filter: &Separable<P, A, S>) {
     let tile = Shared::new(filter.shape.shared_words());
     filter.fill(tile, corner);
     barrier();
+    if let Sides::Copied { .. } = filter.sides {
+        filter.copy_sides(tile, corner);
+    }
     filter.drain(tile, corner);
 }
 
@@ -123,8 +153,19 @@ impl<P: Pass, A: Accessor, S: Sink> Separable<P, A, S> {
         let row = band * height as u32;
         let (y, x) = (top + row.cast::<i32>(), left + (column * width as u32).cast::<i32>() - shape.margin as i32);
         let right = self.source.width(n).min(left + shape.size()[0] as i32) + self.across.radius() as i32;
-        if (y < self.source.height(n)) & (x < right) {
-            let rows = self.source.read_rows(Span::aligned(n, y - radius as i32, x, width), height + 2 * radius);
+        let is_needed = match self.sides {
+            Sides::Read => x < right,
+            Sides::Copied { .. } => (x >= 0) & (x < right.min(self.source.width(n))),
+        };
+        if (y < self.source.height(n)) & is_needed {
+            let (top, rows) = (Span::aligned(n, y - radius as i32, x, width), height + 2 * radius);
+            let moved = Span::new(n, top.y, x.min(self.source.width(n) - width as i32), width);
+            let rows = match self.sides {
+                Sides::Read => self.source.read_rows(top, rows),
+                Sides::Copied { is_ragged } => {
+                    self.source.read_around([top, moved][usize::from(is_ragged)], rows, [0, 0])
+                }
+            };
             let strip = tile.words(row * shape.pitch() as u32 + column * shape.words(width) as u32, shape.words(width));
             for (row, taps) in rows.windows(2 * radius + 1).enumerate() {
                 strip.skip(row * shape.pitch()).write(&self.down.apply_centred(taps).words());
@@ -135,9 +176,8 @@ impl<P: Pass, A: Accessor, S: Sink> Separable<P, A, S> {
     /// Filters this thread's share of the tile's runs across into the sink.
     fn drain(&self, tile: Shared<u32>, corner: Span) {
         let (shape, [column, band, _], n) = (&self.shape, thread_id(), corner.n);
-        let threads = (shape.strips[0] * shape.strips[1]) as u32;
         let (first, count) = (band * shape.strips[0] as u32 + column, (shape.runs * shape.size()[1]) as u32);
-        for index in (first..count).step_by(threads) {
+        for index in (first..count).step_by(shape.threads()) {
             let (row, run) = (index / shape.runs as u32, index % shape.runs as u32);
             let (y, x) = (corner.y + row.cast::<i32>(), corner.x + (run * shape.run as u32).cast::<i32>());
             let lead = self.sink.lead(n, y, shape.run);
@@ -147,7 +187,8 @@ impl<P: Pass, A: Accessor, S: Sink> Separable<P, A, S> {
             };
             if (y < self.sink.height(n)) & (span.x < self.sink.width(n)) {
                 let start = row * shape.pitch() as u32 + run * shape.words(shape.run) as u32;
-                self.sink.write_clipped(span, self.across.apply_centred(&self.taps(tile, start, lead)));
+                let run = self.across.apply_centred(&self.taps(tile, start, lead));
+                if self.clips { self.sink.write_clipped(span, run.clone()) } else { self.sink.write(span, run.clone()) }
             }
         }
     }
