@@ -27,8 +27,8 @@ const BATCHES_IN_HAND: u64 = 2;
 /// the host submits the next is always short of work, and every call would otherwise pay for a submission.
 const PAUSE: u32 = 4;
 
-/// How long a wait for a discrete GPU polls before it sleeps. Being woken takes as long as a whole kernel.
-const POLLING: Duration = Duration::from_millis(1);
+/// How long a wait for a discrete GPU polls before it sleeps. Being woken can take more than a millisecond.
+const POLLING: Duration = Duration::from_millis(50);
 
 pub(crate) struct Queue {
     adapter: &'static Adapter,
@@ -171,7 +171,7 @@ impl Queue {
         let start = Instant::now();
         while !self.has_finished(number)? {
             if polls && start.elapsed() < POLLING {
-                std::hint::spin_loop();
+                std::thread::yield_now();
                 continue;
             }
             let (semaphores, numbers) = ([self.semaphore], [number]);
