@@ -33,13 +33,8 @@ pub(crate) fn stage(call: &Call<'_>) -> Result<Stage> {
         // A warp is then 8 by 4 blocks, whose loads and stores both fill whole 32-byte sectors.
         let (blocks, grid) = Blocks::new([side; 2], [8, 16, 1], &sink, size, device);
         let multiple = if size[1].is_multiple_of(side as u64) { side } else { 1 };
-        Ok(Launch::new(
-            transpose,
-            Transposition { source: Bordered::new(flip(source), Border::Replicate), sink, blocks, multiple },
-            grid,
-            device,
-        )?
-        .into())
+        let source = Bordered::new(flip(source), Border::Replicate);
+        Ok(Launch::new(transpose, Transposition { source, sink, blocks, multiple }, grid, device)?.into())
     }))
 }
 

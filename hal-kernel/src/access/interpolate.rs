@@ -3,11 +3,8 @@
 use umat_hal_api::DType;
 
 use super::{Accessor, Bordered, Extent, Format, MAX_SIDE, Run, Span, sizes_of};
+use crate::ir::WHOLE_FLOAT;
 use crate::{Argument, Bool, F32, Float, I32, Pixel, U32, kernel};
-
-/// From here to its double, floats are whole numbers that count up in their lowest bits. Converting through it takes
-/// only instructions that GPUs run several times as fast as their conversions.
-const WHOLE_FLOAT: f32 = (1 << 23) as f32;
 
 /// How the pixels around a point are combined.
 #[derive(Argument, Clone, Copy, Debug)]

@@ -189,12 +189,10 @@ impl Run {
         bits.chunks(4 / self.format.dtype.size()).map(pack).collect()
     }
 
-    /// The same pixels as words, if they are whole words.
-    pub(super) fn into_packed(self) -> Self {
+    /// Holds the pixels as words, if they are whole words.
+    pub(super) fn pack(&mut self) {
         if !self.packed && self.format.packs(self.pixels()) {
-            Self::from_words(self.format, &self.words())
-        } else {
-            self
+            *self = Self::from_words(self.format, &self.words());
         }
     }
 
@@ -255,7 +253,7 @@ fn reinterpret(value: Handle, ty: Type) -> Handle {
 impl Traced for Run {
     fn visit(&mut self, visitor: &mut Visitor<'_>) {
         // Every path must hand over the same form.
-        *self = self.clone().into_packed();
+        self.pack();
         self.handles.iter_mut().for_each(visitor);
     }
 }

@@ -46,7 +46,7 @@ impl Tile {
     pub fn new(source: &impl Accessor, top: Span, rows: usize, halo: [usize; 2]) -> Self {
         let format = source.format();
         // Runs are whole words, and start where the block does, so that they are as aligned as it is.
-        let run = 4usize.div_ceil(alignment_of(format.bytes() as u64));
+        let run = format.group();
         let is_sound = [rows, top.pixels].iter().chain(&halo).all(|&side| side <= MOST_SIDE) && rows * top.pixels > 0;
         if !is_sound {
             let columns = top.pixels;

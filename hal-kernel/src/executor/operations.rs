@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use super::lanewise::{Lanewise, binary, quaternary, ternary, unary};
-use crate::ir::{Op, Type};
+use crate::ir::{Op, Type, WHOLE_FLOAT};
 
 /// Evaluates `$body` with `$T` as the listed Rust type that goes with `$ty`.
 macro_rules! typed {
@@ -54,8 +54,7 @@ pub fn select(op: Op, types: &[Type]) -> Lanewise {
         Op::PairMin | Op::BytePairMin => typed!(ty, T: word, binary(|a: T, b: T| pairwise(a, b, i32::min))),
         Op::PairMax | Op::BytePairMax => typed!(ty, T: word, binary(|a: T, b: T| pairwise(a, b, i32::max))),
         Op::PackU8 if ty == Type::F32 => {
-            // From 2^23 on, floats are whole numbers that count up in their lowest bits.
-            let byte = |part: f32| (if part > 0.0 { part.min(255.0) } else { 0.0 } + (1 << 23) as f32).to_bits() & 0xff;
+            let byte = |part: f32| (if part > 0.0 { part.min(255.0) } else { 0.0 } + WHOLE_FLOAT).to_bits() & 0xff;
             quaternary(move |a, b, c, d| byte(a) | byte(b) << 8 | byte(c) << 16 | byte(d) << 24)
         }
         Op::PackU8 => {

@@ -149,3 +149,10 @@ pub fn walk<'a>(block: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
         }
     }
 }
+
+/// Whether a block has this statement, at any depth.
+pub(crate) fn holds(block: &[Statement], wanted: &Statement) -> bool {
+    let mut is_found = false;
+    walk(block, &mut |statement| is_found |= statement == wanted);
+    is_found
+}

@@ -14,9 +14,10 @@ mod value;
 
 pub(crate) use builder::located;
 pub use builder::{Builder, Error};
-pub(crate) use kernel::map_few;
 pub use kernel::{Block, Builtin, Kernel, Statement, Values, walk};
+pub(crate) use kernel::{holds, map_few};
 pub use memory::{Address, Atomic, Cell, Memory};
 pub use op::Op;
 pub(crate) use usage::Usage;
+pub(crate) use value::WHOLE_FLOAT;
 pub use value::{Constant, Register, Type, Value, Variable};

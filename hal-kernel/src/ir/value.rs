@@ -3,6 +3,10 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+/// From here to its double, floats are whole numbers that count up in their lowest bits. Converting through it takes
+/// only instructions that GPUs run several times as fast as their conversions.
+pub(crate) const WHOLE_FLOAT: f32 = (1 << 23) as f32;
+
 /// The type of a register. Narrower numbers exist only in memory, as [`Cell`](super::Cell)s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[allow(missing_docs)]

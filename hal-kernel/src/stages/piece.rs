@@ -8,7 +8,8 @@ use umat_hal_api::{Error, Result};
 use super::stages_in;
 use super::state::{Local, Locals, State};
 use crate::ir::{
-    Address, Builder, Builtin, Cell, Kernel, Memory, Op, Register, Statement, Type, Value, Values, Variable, walk,
+    Address, Builder, Builtin, Cell, Kernel, Memory, Op, Register, Statement, Type, Value, Values, Variable, holds,
+    walk,
 };
 
 /// The flag of a thread that has ended. That of any other is the number of the stage that it waits for.
@@ -118,10 +119,8 @@ impl Copier<'_> {
     }
 
     fn all_threads_reach(&self, stage: u32) -> bool {
-        let mut returns = false;
-        walk(&self.whole.body, &mut |statement| returns |= *statement == Statement::Return);
         let is_stage = |statement: &Statement| matches!(statement, Statement::Stage { number, .. } if *number == stage);
-        !returns && self.whole.body.iter().any(is_stage)
+        !holds(&self.whole.body, &Statement::Return) && self.whole.body.iter().any(is_stage)
     }
 
     /// Saves what `stage` needs, and leaves the thread waiting for it.

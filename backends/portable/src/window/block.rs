@@ -44,11 +44,11 @@ pub fn launch(
     let shape = [run_length(source.format()), stencil.rows()];
     let (blocks, grid) = Blocks::new(shape, THREADS, &sink, size, device);
     let reach = [0, 1].map(|axis| window.reach(axis));
-    Launch::new(block, Filter { source, sink, stencil, blocks, reach }, grid, device)
+    Launch::new(block, Block { source, sink, stencil, blocks, reach }, grid, device)
 }
 
 #[derive(Argument)]
-struct Filter<T, A: Accessor, S> {
+struct Block<T, A: Accessor, S> {
     source: Bordered<A>,
     sink: S,
     stencil: T,
@@ -56,8 +56,8 @@ struct Filter<T, A: Accessor, S> {
     reach: [[usize; 2]; 2],
 }
 
-fn block<T: Stencil, A: Accessor, S: Sink>(arguments: &Filter<T, A, S>) {
-    let &Filter { ref source, ref sink, ref stencil, blocks, reach } = arguments;
+fn block<T: Stencil, A: Accessor, S: Sink>(arguments: &Block<T, A, S>) {
+    let &Block { ref source, ref sink, ref stencil, blocks, reach } = arguments;
     let [[left, right], [above, below]] = reach;
     blocks.fill(sink, |span| {
         let top = Span { y: span.y - above as i32, ..span };

@@ -32,7 +32,8 @@ macro_rules! codec {
 }
 codec!(U8 u8, I8 i8, U16 u16, I16 i16, I32 i32);
 
-/// A tensor in a window that ends with its last element, so that the executor reports any access beyond.
+/// A tensor in a window that ends with its last element, so that the executor reports a store beyond it, or a load beyond
+/// its word.
 #[derive(Clone)]
 pub struct Elements {
     pub desc: TensorDesc,

@@ -95,7 +95,8 @@ impl<A: Accessor> Bordered<A> {
     fn gather_in_turn(&self, span: Span, rows: usize) -> Vec<Run> {
         let mut runs = vec![Run::from_values(self.format(), &vec![U32::new(0); span.pixels * self.channels()]); rows];
         for row in I32::new(0)..rows as i32 {
-            let run = self.gather(Span { y: span.y + row, ..span }, 1).remove(0).into_packed();
+            let mut run = self.gather(Span { y: span.y + row, ..span }, 1).remove(0);
+            run.pack();
             runs = Vec::from_iter((0..).zip(&runs).map(|(index, kept): (i32, _)| run.or(kept, row == index)));
         }
         runs

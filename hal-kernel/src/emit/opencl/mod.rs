@@ -3,13 +3,12 @@
 mod expressions;
 
 use std::collections::BTreeSet;
-use std::mem::discriminant;
 
 use umat_hal_api::{Features, Result};
 
 use super::source::{Source, fill, list};
 use super::{Lowered, not_lowered, ptx};
-use crate::ir::{Address, Builtin, Cell, Memory, Op, Register, Statement, Type, Value, walk};
+use crate::ir::{Address, Builtin, Cell, Memory, Op, Register, Statement, Type, Value, holds};
 use expressions::{atomic_name, cell_name, type_name};
 
 /// The shape in which a workgroup is launched. PoCL runs a thread twice where a workgroup that is one thread wide has a
@@ -209,13 +208,6 @@ impl Writer<'_> {
             _ => "__global const",
         }
     }
-}
-
-/// Whether a block has a statement of this kind, at any depth.
-fn holds(block: &[Statement], kind: &Statement) -> bool {
-    let mut is_found = false;
-    walk(block, &mut |statement| is_found |= discriminant(statement) == discriminant(kind));
-    is_found
 }
 
 fn define(result: Register, expression: &str) -> String {

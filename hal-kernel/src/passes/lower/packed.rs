@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::ir::{Op, Type};
+use crate::ir::{Op, Type, WHOLE_FLOAT};
 use crate::passes::bytes;
 use crate::passes::term::Term;
 
@@ -74,9 +74,9 @@ pub(super) fn pack_floats<'a>(parts: [Term<'a>; 4], is_native: bool) -> Term<'a>
     if is_native {
         return editor.op(Op::PackU8, &parts.map(|part| part.unary(Op::RoundEven).to(Type::I32).value));
     }
-    // From 2^23 on, floats are whole numbers that count up in their lowest bits. Either zero gives the same.
+    // Either zero gives the same byte, so `Max` needs no guard.
     let [a, b, c, d] =
-        parts.map(|part| (editor.native(Op::Max, &[part, part.like(0.0)]).min(255.0) + f64::from(1 << 23)).bits());
+        parts.map(|part| (editor.native(Op::Max, &[part, part.like(0.0)]).min(255.0) + f64::from(WHOLE_FLOAT)).bits());
     // The exponents' bits all leave the word, but for the first's.
     (a & 0xff) + b * 0x100 + c * 0x1_0000 + d * 0x100_0000
 }
